@@ -1,0 +1,1 @@
+"""The games: each file turns one set of rules into a table."""
