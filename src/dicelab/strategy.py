@@ -129,7 +129,7 @@ def _ask(game: Game, choose: Chooser) -> Array:
     """Put every real choice to a user's function, once."""
     table = table_of(game, "a strategy written in Python")
     odds = np.zeros(len(table.target), np.int64)
-    for group in np.flatnonzero(table.rivals > 1):
+    for group in np.flatnonzero(table.rivals > 1).tolist():
         position, roll, moves = game.situation(group)
         move = choose(position, roll, moves)
         if isinstance(move, list | set | frozenset | tuple | np.ndarray):

@@ -156,7 +156,7 @@ class Game(ABC):
 
     @property
     def table(self) -> Table:
-        return _build(self)
+        return cached_table(self)
 
     def situation(self, group: int) -> tuple[Any, Any, tuple[Any, ...]]:
         """A group as a player meets it: position, roll and rival moves."""
@@ -195,7 +195,7 @@ class Game(ABC):
 
 
 @lru_cache(maxsize=4)
-def _build(game: Game) -> Table:
+def cached_table(game: Game) -> Table:
     return game.build()
 
 

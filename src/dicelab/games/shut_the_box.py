@@ -91,15 +91,15 @@ class ShutTheBox(Game):
         return positions * float(sets[:, dice:].sum() + top - dice + 1)
 
     def describe(self) -> str:
-        dice = "one die" if self.dice == 1 else f"{self.dice} dice"
-        text = f"Tiles 1 to {self.tiles}, and {dice} of {self.sides} sides."
+        text = f"Tiles 1 to {self.tiles}, and {spell(self.dice)} of {self.sides} sides."
         if self.one_die != "never":
             verb = "may be" if self.one_die_optional else "is"
             text += f" One die {verb} thrown when {ONE_DIE[self.one_die].format(sides=self.sides)}."
         if self.max_tiles_per_move:
             text += f" A move shuts at most {self.max_tiles_per_move} of the tiles."
         if self.max_score_to_win:
-            return f"{text} The game is won once the open tiles total {self.max_score_to_win} or less."
+            target = self.max_score_to_win
+            return f"{text} The game is won once the open tiles total {target} or less."
         return f"{text} The game is won by shutting every tile."
 
     def build(self) -> Table:
@@ -161,6 +161,12 @@ class ShutTheBox(Game):
             return int(number[mask, ONE if roll in range(1, self.sides + 1) else ALL])
         return int(entry[mask])
 
+    def totals(self, position: Tiles) -> range:
+        """What can be rolled in a position. Where one die is a choice, this is with all of them."""
+        _, number, _ = _layout(self)
+        dice = self.dice if number[self.table.label[self.locate(position)], ALL] >= 0 else 1
+        return range(dice, dice * self.sides + 1)
+
     def read_position(self, label: int) -> Tiles:
         return tuple(tile for tile in range(1, self.tiles + 1) if label >> (tile - 1) & 1)
 
@@ -169,6 +175,13 @@ class ShutTheBox(Game):
 
     def read_move(self, action: int) -> Tiles | int:
         return -action if action < 0 else self.read_position(action)
+
+
+def spell(move: Tiles | int) -> str:
+    """A move as a player says it: "1+9", or "one die"."""
+    if isinstance(move, tuple):
+        return "+".join(map(str, move)) or "nothing"
+    return "one die" if move == 1 else f"{move} dice"
 
 
 def _by_mask(worth: Iterable[int]) -> Array:

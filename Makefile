@@ -1,0 +1,32 @@
+# Needs only Python 3.11+ and make. Inside the conda environment, that is used instead of .venv.
+PYTHON ?= python3
+
+ifeq ($(CONDA_DEFAULT_ENV),dicelab)
+PY := python
+else
+PY := .venv/bin/python
+READY := .venv/.ready
+endif
+
+.PHONY: run test lab data
+
+run: $(READY)  # both studies; pass options as ARGS="orchard -p raven 5"
+	$(PY) -m dicelab run $(ARGS)
+
+test: $(READY)
+	$(PY) -m ruff check .
+	$(PY) -m ruff format --check .
+	$(PY) -m mypy
+	$(PY) -m pytest --nbval --nbval-current-env $(ARGS)
+
+lab: $(READY)
+	$(PY) -m dicelab lab . $(ARGS)
+
+data: $(READY)  # refresh data/ and the notebooks' stored outputs
+	$(PY) tools/refresh.py
+
+.venv/.ready: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "dicelab needs Python 3.11 or later. Try: make PYTHON=python3.13")'
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[test]"
+	touch $@

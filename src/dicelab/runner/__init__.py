@@ -1,0 +1,1 @@
+"""The `dicelab` command: batch runs, their reports, and sweeps."""

@@ -1,0 +1,108 @@
+"""The command line. Each command imports what it needs, so that --help answers at once."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from dicelab import __version__
+from dicelab.study import catalogue
+
+FAILED, REFUSED, INTERRUPTED = 1, 2, 130
+
+EXAMPLES = """\
+examples:
+  dicelab run                            both games, at the articles' full size
+  dicelab run orchard -p raven 5         one game, under other rules
+  dicelab run 3_culling -p alpha 0.01    one notebook, with the parts that it needs
+  dicelab parameters 3_culling           list a notebook's parameters
+"""
+STUDY_HELP = f"one of {', '.join((*catalogue.STUDIES, *catalogue.NOTEBOOKS))} (default: both games)"
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(REFUSED, f"dicelab: {message}. See {self.prog} --help.\n")
+
+
+def parser() -> Parser:
+    raw = argparse.RawDescriptionHelpFormatter
+    top = Parser(
+        prog="dicelab",
+        description="Strategy in dice games: First Orchard and Shut the Box.",
+        epilog=EXAMPLES,
+        formatter_class=raw,
+    )
+    top.add_argument("--version", action="version", version=f"dicelab {__version__}")
+    commands = top.add_subparsers(dest="command", metavar="COMMAND")
+
+    run = commands.add_parser(
+        "run", help="run notebooks and print the scorecard", epilog=EXAMPLES, formatter_class=raw
+    )
+    run.add_argument("study", nargs="?", metavar="STUDY", help=STUDY_HELP)
+    run.add_argument(
+        "-p",
+        dest="parameters",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUE"),
+        help="set a parameter, in each chosen notebook that has it",
+    )
+    run.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder under runs/")
+    run.add_argument("--overwrite", action="store_true", help="replace an earlier run in --out")
+
+    listing = commands.add_parser("parameters", help="list the notebooks' parameters")
+    listing.add_argument("study", nargs="?", metavar="STUDY", help=STUDY_HELP)
+
+    sweep = commands.add_parser("sweep", help="one run for each combination in a grid")
+    sweep.add_argument("grid", type=Path, metavar="GRID.yml")
+    sweep.add_argument("--out", type=Path, metavar="DIR", help="default: runs/ and the grid's name")
+    sweep.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
+
+    lab = commands.add_parser(
+        "lab",
+        help="copy the notebooks to a folder and open them in JupyterLab",
+        epilog="Other options, such as --no-browser or --port=8890, go to JupyterLab.",
+    )
+    lab.add_argument(
+        "folder", nargs="?", type=Path, metavar="DIR", help="default: dicelab-notebooks"
+    )
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    top = parser()
+    args, others = top.parse_known_args(argv)
+    if others and args.command != "lab":
+        top.error(f"unrecognized arguments: {' '.join(others)}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a polite kill is a Ctrl-C
+    try:
+        if args.command == "run":
+            from dicelab.runner.run import run_command
+
+            return (
+                0 if run_command(args.study, args.parameters, args.out, args.overwrite) else FAILED
+            )
+        if args.command == "sweep":
+            from dicelab.runner.sweep import sweep_command
+
+            return 0 if sweep_command(args.grid, args.out, args.scheduler) else FAILED
+        if args.command == "lab":
+            from dicelab.runner.lab import lab_command
+
+            return lab_command(args.folder, others)
+        if args.command == "parameters":
+            for name in catalogue.choose(args.study, {}):
+                print(name, *catalogue.parameters_cell(name).splitlines(), sep="\n  ")
+        else:
+            top.print_help()
+    except (ValueError, OSError) as error:
+        print("dicelab:", *str(error).split(), file=sys.stderr)
+        return REFUSED
+    except KeyboardInterrupt:
+        print("dicelab: interrupted.", file=sys.stderr)
+        return INTERRUPTED
+    return 0

@@ -1,0 +1,39 @@
+"""`dicelab lab`: a copy of the notebooks to explore, opened in JupyterLab."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from dicelab.files.disk import write_whole
+from dicelab.study.catalogue import SHIPPED, project
+
+
+def lab_command(folder: Path | None, options: list[str]) -> int:
+    if folder is None:
+        folder = (
+            project()
+            if (project() / "notebooks/shut_the_box").is_dir()
+            else Path("dicelab-notebooks")
+        )
+    copied = copy_notebooks(folder)
+    print(
+        f"Copied {copied} files to {folder / 'notebooks'}, keeping any already there.", flush=True
+    )
+    # Prefer this environment's kernel to a user-level one, which may not have dicelab.
+    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
+    os.chdir(folder)
+    command = [sys.executable, "-m", "jupyterlab", *options]
+    if os.name == "posix":
+        os.execv(sys.executable, command)  # so that Ctrl-C is JupyterLab's own to handle
+    return subprocess.call(command)
+
+
+def copy_notebooks(folder: Path) -> int:
+    copied = 0
+    for source in sorted((SHIPPED / "notebooks").rglob("*.*")):
+        copy = folder / source.relative_to(SHIPPED)
+        if source.is_file() and ".ipynb_checkpoints" not in source.parts and not copy.exists():
+            write_whole(copy, source.read_bytes())
+            copied += 1
+    return copied
