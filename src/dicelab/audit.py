@@ -5,7 +5,7 @@ import pandas as pd
 
 from dicelab.engines import passes
 from dicelab.space import describe_moves, space_of
-from dicelab.strategy import Strategy, StrategyLike, as_strategy, goal
+from dicelab.strategy import Strategy, StrategyLike, as_strategy, goal, table_for
 from dicelab.table import Array, Game, table_of
 
 
@@ -44,7 +44,7 @@ def mistakes(game: Game, strategy: StrategyLike, objective: str = "win") -> pd.D
 
 def improve(game: Game, strategy: StrategyLike, objective: str = "win") -> Strategy:
     """One step of policy iteration: take the move that does best if `strategy` plays the rest."""
-    table, played = table_of(game), as_strategy(game, strategy, objective)
+    table, played = table_for(game, strategy), as_strategy(game, strategy, objective)
     played.check(table.start)
     score, sign = goal(game, objective)
     merit = sign * passes.values(table, score, played.odds)[table.target]

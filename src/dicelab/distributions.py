@@ -9,8 +9,8 @@ from scipy import sparse
 from dicelab.checks import proportion
 from dicelab.engines import passes
 from dicelab.exact import origin_of
-from dicelab.strategy import StrategyLike, as_strategy, goal
-from dicelab.table import Game, table_of
+from dicelab.strategy import StrategyLike, as_strategy, goal, table_for
+from dicelab.table import Game
 
 
 def score_distribution(
@@ -21,7 +21,7 @@ def score_distribution(
     exact: bool = False,
 ) -> pd.Series:
     """The chance of each final score. "optimal" and "worst" play for that same objective."""
-    table, origin = table_of(game, "fractions" if exact else None), origin_of(game, start)
+    table, origin = table_for(game, strategy, exact), origin_of(game, start)
     played = as_strategy(game, strategy, objective)
     played.check(origin)
     mass = passes.visits(table, passes.chances(table, played.odds, exact), origin)
@@ -42,7 +42,7 @@ def length_distribution(
     """
     if proportion("tail", tail) < 1e-300:
         raise ValueError("tail must be above 0, such as 1e-15: some games have no last roll.")
-    table, origin = table_of(game), origin_of(game, start)
+    table, origin = table_for(game, strategy), origin_of(game, start)
     played = as_strategy(game, strategy)
     played.check(origin)
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dicelab.engines import passes
-from dicelab.strategy import Strategy, StrategyLike, as_strategy, goal
+from dicelab.strategy import Strategy, StrategyLike, as_strategy, goal, table_for
 from dicelab.table import Array, Game, table_of
 
 
@@ -68,7 +68,7 @@ def solve(
     game: Game, objective: str = "win", start: Any = None, exact: bool = False, worst: bool = False
 ) -> Solution:
     """Best play, or the worst, from every position. `.value` is that of `start`."""
-    table, origin = table_of(game, "fractions" if exact else None), origin_of(game, start)
+    table, origin = table_for(game, "optimal", exact), origin_of(game, start)
     values = passes.values(table, *goal(game, objective, worst), exact)
     return Solution(game, objective, worst, start, values.item(origin), values)
 
@@ -83,7 +83,7 @@ def evaluate(
     """A strategy's chance to win, or its expected final score: a Fraction if `exact`."""
     if strategy in ("optimal", "worst"):
         return solve(game, objective, start, exact, worst=strategy == "worst").value
-    table, origin = table_of(game, "fractions" if exact else None), origin_of(game, start)
+    table, origin = table_for(game, strategy, exact), origin_of(game, start)
     score, _ = goal(game, objective)
     played = as_strategy(game, strategy)
     value = passes.values(table, score, played.odds, exact).item(origin)

@@ -73,12 +73,10 @@ def describe_moves(game: Game, moves: Array) -> dict[str, Array]:
 @lru_cache(maxsize=2)
 def _space(game: Game) -> Space:
     table = game.table
-    reached = table.reached(np.ones(len(table.target), np.bool_), table.start)
-    numbered = np.flatnonzero(reached[table.source])
+    numbered = np.flatnonzero(table.possible[table.source])
     group, wins = table.group[numbered], table.won[table.target[numbered]]
-    all_win = table.group_sums(table.won[table.target].astype(np.int32)) == table.rivals
     opens_group = np.diff(group, prepend=-1) > 0
-    kept = opens_group | ~all_win[group]
+    kept = opens_group | ~table.all_win[group]
 
     move, row = numbered[kept], np.full(len(table.target), -1)
     row[numbered] = np.cumsum(kept) - 1

@@ -15,7 +15,7 @@ import pandas as pd
 from dicelab.checks import one_of, proportion
 from dicelab.engines import passes
 from dicelab.space import moves_of, space_of
-from dicelab.table import Array, Game, table_of
+from dicelab.table import Array, Game, Table, table_of
 
 Chooser = Callable[[Any, Any, tuple[Any, ...]], Any]
 
@@ -34,12 +34,11 @@ class Strategy:
         self.odds.flags.writeable = False
 
     def __eq__(self, other: object) -> bool:
-        """Strategies are equal when they play alike, whatever their names."""
-        return (
-            isinstance(other, Strategy)
-            and self.rules == other.rules
-            and np.array_equal(self.odds, other.odds)
-        )
+        """Strategies are equal when they play alike wherever the rules let a game go."""
+        if not isinstance(other, Strategy) or self.rules != other.rules:
+            return False
+        table = self.rules.table
+        return not (self.odds != other.odds)[table.possible[table.source]].any()
 
     def rows(self) -> pd.DataFrame:
         """The rows of the game space that it plays: how often, and whether a game can get there."""
@@ -69,8 +68,15 @@ class Strategy:
 StrategyLike = Strategy | str | Chooser
 
 
+def table_for(game: Game, strategy: StrategyLike, exact: bool = False) -> Table:
+    """The game's table, held to the lower size limit if plain Python is to do the work."""
+    if exact or callable(strategy):
+        return table_of(game, "fractions" if exact else "a strategy written in Python")
+    return table_of(game)
+
+
 def as_strategy(game: Game, strategy: StrategyLike, objective: str = "win") -> Strategy:
-    table = table_of(game)
+    table = table_for(game, strategy)
     if isinstance(strategy, Strategy):
         if strategy.rules != game:
             raise ValueError(
@@ -127,7 +133,7 @@ def mix(game: Game, first: StrategyLike, second: StrategyLike, share: float = 0.
 
 def _ask(game: Game, choose: Chooser) -> Array:
     """Put every real choice to a user's function, once."""
-    table = table_of(game, "a strategy written in Python")
+    table = game.table
     odds = np.zeros(len(table.target), np.int64)
     for group in np.flatnonzero(table.rivals > 1).tolist():
         position, roll, moves = game.situation(group)

@@ -81,6 +81,16 @@ class Table:
         """The most moves that a game can still take from each position."""
         return _depth(self.first_exit, self.target)
 
+    @cached_property
+    def possible(self) -> Array:
+        """Whether any game can reach each position."""
+        return self.reached(np.ones(len(self.target), np.bool_), self.start)
+
+    @cached_property
+    def all_win(self) -> Array:
+        """Whether every move of each group wins at once, which leaves nothing to choose."""
+        return np.logical_and.reduceat(self.won[self.target], self.first_move[:-1])
+
     def groups(self, position: int) -> range:
         return range(self.first_group[position], self.first_group[position + 1])
 

@@ -6,6 +6,7 @@ import ipywidgets as widgets
 import numpy as np
 
 from dicelab.advisor.parts import (
+    ANY,
     Advisor,
     button,
     menu,
@@ -46,7 +47,7 @@ class BoxAdvisor(Advisor):
                 "max_score_to_win": menu("Win at a total of", range(7), box.max_score_to_win),
                 "max_tiles_per_move": widgets.Dropdown(
                     description="Tiles a move",
-                    options=[("any", None), *((f"up to {most}", most) for most in limits)],
+                    options=[(ANY, ANY), *((f"up to {most}", most) for most in limits)],
                 ),
                 "one_die": widgets.Dropdown(description="One die", options=list(ONE_DIE.items())),
                 "one_die_optional": widgets.Checkbox(description="by choice", indent=False),
@@ -150,6 +151,6 @@ def _review(record: Record) -> str:
     )
     return (
         f"<p>You began at {percent(record.opening_chance)} and ended at {record.won:.0%}. "
-        f"{'Good' if record.luck > 0 else 'Bad'} luck made <b>{points(record.luck, '+')}</b> "
-        f"points of that. {moves}</p><table>{''.join(lines)}</table>"
+        f"{'Good luck gave' if record.luck > 0 else 'Bad luck cost'} you "
+        f"<b>{points(abs(record.luck))}</b> points. {moves}</p><table>{''.join(lines)}</table>"
     )

@@ -12,6 +12,7 @@ from dicelab import palette
 from dicelab.exact import Solution, solve
 from dicelab.table import MOST_PYTHON_MOVES
 
+ANY = "any"  # stands for None in a menu, which would show None as an empty line
 _CSS = Template(Path(__file__).with_name("style.css").read_text()).substitute(vars(palette))
 
 
@@ -23,13 +24,14 @@ class Advisor(widgets.VBox):
         self.problem = widgets.HTML()
         self.board = widgets.VBox()
         for name, control in controls.items():
-            control.value = getattr(rules, name)
+            value = getattr(rules, name)
+            control.value = ANY if value is None else value
             control.style.description_width = "initial"
-            control.layout.width = "auto"
+            control.layout.width, control.layout.margin = "auto", "2px 14px 2px 0"
             styled(control, f"dl-rule-{name}").observe(self._change_rules, "value")
         panel = row(*controls.values())
         super().__init__([widgets.HTML(f"<style>{_CSS}</style>"), panel, self.problem, self.board])
-        self.layout.max_width = "760px"
+        styled(self, "dl-advisor").layout.max_width = "760px"
         self.start(_solved(rules))
 
     def __repr__(self) -> str:
@@ -39,8 +41,9 @@ class Advisor(widgets.VBox):
         raise NotImplementedError
 
     def _change_rules(self, _: Any) -> None:
+        values = {name: control.value for name, control in self.controls.items()}
         try:
-            solution = _solved(self.kind(**{name: c.value for name, c in self.controls.items()}))
+            solution = _solved(self.kind(**{n: v for n, v in values.items() if v != ANY}))
         except ValueError as error:
             self.problem.value = f'<span class="dl-error">{escape(str(error))}</span>'
             self.board.layout.display = "none"  # its advice is for other rules

@@ -76,6 +76,8 @@ def _strategy(name: str, box: ShutTheBox, rows: list[tuple[int, list[str]]]) -> 
         except ValueError as error:
             raise ValueError(f"row {number}: {error}") from None
 
+    # The game space keeps one of the rivals that all win, so to its readers that move is forced.
+    odds[table.first_move[:-1][table.all_win & (table.group_sums(odds) == 0)]] = 1
     strategy = Strategy(name, box, odds)
     gaps = strategy.gaps(table.start)
     if len(gaps):
@@ -109,7 +111,9 @@ def _roll(cell: str) -> int:
 
 def _only(cell: str, readings: list[Tiles]) -> Tiles:
     if len(readings) > 1:
-        meanings = " or ".join("tile " + " and ".join(map(str, tiles)) for tiles in readings)
+        meanings = ", or ".join(
+            f"tile{'s' * (len(tiles) > 1)} {' and '.join(map(str, tiles))}" for tiles in readings
+        )
         raise ValueError(f"{cell!r} could mean {meanings}. Put spaces between tiles, in every row.")
     return readings[0]
 

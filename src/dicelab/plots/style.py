@@ -1,6 +1,7 @@
 """One look for every figure, in Okabe and Ito's colour-blind-safe colours."""
 
 import matplotlib.pyplot as plt
+from cycler import cycler
 
 from dicelab.palette import BLUE, DARK_WOOD, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY
 
@@ -40,6 +41,7 @@ plt.rcParams.update(
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.axisbelow": True,
+        "axes.prop_cycle": cycler(color=[GREY, BLUE, GREEN, ORANGE, PURPLE, RED]),
         "axes.grid": True,
         "grid.color": "#e8e8e8",
         "legend.frameon": False,

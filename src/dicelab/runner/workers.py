@@ -57,7 +57,7 @@ def workers(scheduler: str | None, jobs: int) -> Iterator[Submit]:
 
 Pool = Iterator[tuple[Executor, Callable[[Job, int], Result], int]]
 
-_orphaned, _busy = Event(), Lock()  # of a local worker process
+_abandoned, _busy = Event(), Lock()  # of a local worker process
 
 
 @contextmanager
@@ -71,15 +71,19 @@ def _local(jobs: int) -> Pool:
     try:
         yield pool, _work_locally, cores // processes
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
         our_end.close()
+        pool.shutdown(cancel_futures=True)
 
 
 def _watch(lifeline: Any) -> None:
     def leave_when_closed() -> None:
         with suppress(EOFError):
             lifeline.recv()
-        _orphaned.set()
+        _abandoned.set()
+        # A living parent shuts its workers down itself, and would hang on a half-sent result.
+        parent = multiprocessing.parent_process()
+        assert parent is not None
+        parent.join()
         with _busy:  # the job in hand first ends its kernel and clears up
             os._exit(0)
 
@@ -91,8 +95,8 @@ def _work_locally(job: Job, threads: int) -> Result:
     with _busy:
         return (
             Result({}, "interrupted")
-            if _orphaned.is_set()
-            else work(job, threads, _orphaned.is_set)
+            if _abandoned.is_set()
+            else work(job, threads, _abandoned.is_set)
         )
 
 

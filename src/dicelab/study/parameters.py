@@ -76,10 +76,7 @@ def rules_from_json(stored: dict[str, Any]) -> Any:
 
 def _offers_a_choice(rules: Game) -> bool:
     table = rules.table
-    reached = table.reached(table.target >= 0, table.start)[table.owner]
-    return bool(
-        (reached & (table.rivals > 1) & ~table.won[table.target[table.first_move[:-1]]]).any()
-    )
+    return bool((table.possible[table.owner] & (table.rivals > 1) & ~table.all_win).any())
 
 
 def _number(value: Any) -> Any:

@@ -1,0 +1,21 @@
+"""Keep tests, and the notebooks that nbval runs, out of the project's own folders."""
+
+import os
+import tempfile
+
+from hypothesis import settings
+
+_scratch = tempfile.TemporaryDirectory(prefix="dicelab-tests-")
+os.environ["DICELAB_RUN_DIR"] = _scratch.name
+os.environ["TQDM_DISABLE"] = "1"  # on a slow machine, a bar could appear in any cell
+os.environ.pop("MPLBACKEND", None)  # any other backend drops a notebook's figures
+
+# Compiling would trip the deadline; fixed examples keep a pass or a failure repeatable.
+settings.register_profile(
+    "dicelab", deadline=None, derandomize=True, database=None, max_examples=60
+)
+settings.load_profile("dicelab")
+
+
+def pytest_unconfigure():
+    _scratch.cleanup()

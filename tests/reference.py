@@ -1,0 +1,102 @@
+"""Brute-force recursions, straight from the rules. They share no code with the package."""
+
+from collections import Counter
+from fractions import Fraction
+from functools import cache
+from itertools import combinations, product
+
+from hypothesis import strategies as st
+
+import dicelab as dl
+
+boxes = st.builds(
+    dl.ShutTheBox,
+    tiles=st.integers(1, 6),
+    dice=st.integers(1, 3),
+    sides=st.integers(1, 6),
+    max_score_to_win=st.integers(0, 4),
+    max_tiles_per_move=st.none() | st.integers(1, 3),
+    one_die=st.sampled_from(["never", "low_sum", "high_shut", "last_tile"]),
+    one_die_optional=st.booleans(),
+)
+orchards = st.builds(
+    dl.Orchard,
+    trees=st.integers(1, 3),
+    fruit=st.integers(1, 3),
+    raven=st.integers(1, 3),
+    picks=st.integers(1, 4),
+)
+games = boxes | orchards
+
+BOX_RULES = {
+    "highest": lambda moves: max(moves, key=lambda move: move[::-1]),
+    "fewest": lambda moves: max(moves, key=lambda move: (-len(move), move[::-1])),
+    "lowest": min,
+}
+ORCHARD_RULES = {
+    "fullest": lambda left, trees: max(trees, key=left.__getitem__),
+    "emptiest": lambda left, trees: min(trees, key=left.__getitem__),
+    "favourite": lambda left, trees: trees[0],
+}
+
+
+def decide(strategy, objective, values, rule):
+    if strategy == "random":
+        return sum(values.values()) / len(values)
+    if strategy in ("optimal", "worst"):
+        return (max if (strategy == "optimal") == (objective == "win") else min)(values.values())
+    return values[rule()]
+
+
+def box_value(box, strategy, objective, start):
+    def score(tiles):
+        digits = int("".join(map(str, tiles)) or 0)
+        won = sum(tiles) <= box.max_score_to_win
+        scores = {"win": won, "sum": sum(tiles), "count": len(tiles), "digits": digits}
+        return Fraction(scores[objective])
+
+    def throw(tiles, dice):
+        totals = Counter(map(sum, product(range(1, box.sides + 1), repeat=dice)))
+        return sum(n * answer(tiles, roll) for roll, n in totals.items()) / box.sides**dice
+
+    def answer(tiles, roll):
+        sizes = range(1, (box.max_tiles_per_move or len(tiles)) + 1)
+        moves = [move for n in sizes for move in combinations(tiles, n) if sum(move) == roll]
+        if not moves:
+            return score(tiles)
+        values = {move: value(tuple(t for t in tiles if t not in move)) for move in moves}
+        return decide(strategy, objective, values, lambda: BOX_RULES[strategy](moves))
+
+    @cache
+    def value(tiles):
+        if sum(tiles) <= box.max_score_to_win:
+            return score(tiles)
+        single = {
+            "never": False,
+            "low_sum": sum(tiles) <= box.sides,
+            "high_shut": max(tiles) <= box.sides,
+            "last_tile": tiles == (1,),
+        }[box.one_die]
+        choices = [box.dice] if not single else [1, box.dice] if box.one_die_optional else [1]
+        return decide(
+            strategy, objective, {n: throw(tiles, n) for n in choices}, lambda: choices[0]
+        )
+
+    return value(start)
+
+
+def orchard_value(orchard, strategy, objective, start):
+    @cache
+    def value(left, raven, picks):
+        trees = [tree for tree, fruit in enumerate(left) if fruit]
+        if not trees or not raven:
+            return Fraction({"win": not trees, "sum": sum(left), "count": len(trees)}[objective])
+        after = {t: tuple(n - (tree == t) for tree, n in enumerate(left)) for t in trees}
+        if picks:
+            values = {t: value(after[t], raven, picks - 1) for t in trees}
+            return decide(strategy, objective, values, lambda: ORCHARD_RULES[strategy](left, trees))
+        faces = [value(after[t], raven, 0) for t in trees]
+        faces += [value(left, raven, orchard.picks), value(left, raven - 1, 0)]
+        return sum(faces) / len(faces)
+
+    return value(*start)

@@ -1,0 +1,78 @@
+import pandas as pd
+import pytest
+from scipy import stats
+
+import dicelab as dl
+from dicelab.card import make_card
+from dicelab.culling import standing
+
+BOX = dl.ShutTheBox(max_score_to_win=3)
+
+
+def rivalry(*counts):
+    return pd.DataFrame(counts, columns=["TimesWin", "Occurrences"]).assign(RivalGroup=1)
+
+
+def test_the_test_is_half_an_uncorrected_chi_square():
+    p = stats.chi2_contingency([[30, 70], [40, 160]], correction=False).pvalue / 2
+    rivals = rivalry((40, 200), (30, 100))
+    assert list(dl.cull_round(rivals, p * 1.001).InPlay) == [False, True]
+    assert list(dl.cull_round(rivals, p * 0.999).InPlay) == [True, True]
+
+
+def test_no_evidence_culls_nothing_even_at_alpha_1():
+    rivals = rivalry((0, 0), (0, 50), (0, 10))
+    assert dl.cull_round(rivals, alpha=1).InPlay.all()
+    assert standing(rivals) == {"Rows": 3, "Undecided": 1, "Tied": 1}
+    assert dl.cull_round(rivalry((0, 10**6), (10**6, 10**6)), alpha=0).InPlay.all()
+
+
+def test_a_culled_row_stays_out_and_keeps_its_round():
+    first = dl.cull_round(rivalry((0, 100), (50, 100), (49, 100)))
+    second = dl.cull_round(first.assign(TimesWin=[100, 50, 10]))
+    assert list(second.InPlay) == [False, True, False]
+    assert list(second.Rounds) == [1, 2, 2]
+
+
+def test_ties_go_to_the_first_row_and_unused_rows_come_last():
+    box = dl.ShutTheBox(3)
+    tally = dl.tally(box, games=1).assign(Occurrences=0, TimesWin=0)
+    rivals = tally.index[tally.StrategyCount == 2]
+    assert rivals[0] in dl.settle(box, tally[::-1]).rows().index
+    tally.loc[rivals[1], "Occurrences"] = 1
+    assert rivals[1] in dl.settle(box, tally).rows().index
+
+
+@pytest.mark.parametrize("engine", ["games", "counts"])
+def test_the_full_study_wins_at_least_17_percent(engine):
+    culled = dl.cull(BOX, engine=engine)
+    assert 0.17 <= dl.evaluate(BOX, culled.strategy) < dl.solve(BOX).value
+    assert culled.rounds.Rows.is_monotonic_decreasing and len(culled.strategy.rows()) == 5566
+
+
+def test_culling_works_on_the_orchard_too():
+    orchard = dl.Orchard(3, 2, 2)
+    culled = dl.cull(orchard, 10**6)
+    assert dl.evaluate(orchard, culled.strategy) == pytest.approx(dl.evaluate(orchard, "fullest"))
+
+
+@pytest.mark.parametrize(
+    "box", [dl.ShutTheBox(), BOX, dl.ShutTheBox(10, one_die="high_shut", one_die_optional=True)]
+)
+def test_a_player_who_follows_the_card_gets_its_chance(box):
+    from reference import BOX_RULES
+
+    card = make_card(box, 10)
+
+    def player(position, roll, moves):
+        for line in reversed(card.lines):
+            fits = set(line.open) <= set(position) and not set(line.shut) & set(position)
+            if fits and line.move in moves:
+                return line.move
+        if roll is None:
+            return 1 if sum(position) <= card.one_die_up_to else box.dice
+        return BOX_RULES[card.rule](moves)
+
+    chance, gained = dl.evaluate(box, player), sum(line.gain for line in card.lines)
+    assert chance == pytest.approx(dl.evaluate(box, card.strategy), rel=1e-12)
+    assert 0 < dl.solve(box).value - chance < gained  # most of the gap is recovered

@@ -1,0 +1,154 @@
+"""Parameters, run folders and verdicts."""
+
+import copy
+import json
+import shutil
+
+import pytest
+from helpers import ROOT
+
+import dicelab as dl
+from dicelab.files import article
+from dicelab.files.disk import sole_writer
+from dicelab.study import catalogue
+from dicelab.study.folder import Folder
+from dicelab.study.notebook import Run
+from dicelab.study.parameters import clean
+from dicelab.study.scorecard import scorecard
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "meant"),
+    [
+        *(
+            ("games", typed, 5_000_000)
+            for typed in ("5e6", 5e6, "5_000_000", "5,000,000", " 5000000")
+        ),
+        *(("boosts", typed, [50, 500]) for typed in ("50,500", "[50, 500]", "50 500", (50, 5e2))),
+        *(("boosts", typed, []) for typed in ("", "none", None, "[]", [])),
+        ("boosts", 50, [50]),
+        ("boosts", "50,500,1e3", [50, 500, 1000]),
+        ("one_die_optional", "false", False),
+        ("one_die_optional", "TRUE", True),
+        ("max_tiles_per_move", "None", None),
+        ("alpha", "1e-2", 0.01),
+        ("seed", "12345678901234567891", 12345678901234567891),
+    ],
+)
+def test_values_mean_what_they_say(name, typed, meant):
+    assert clean(name, typed) == meant
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [
+        *(("boosts", typed) for typed in ("1,000", "50,1,000", "2,500", "50,x", "-5")),
+        *(("games", typed) for typed in ("5,00", "0", "2.5", "5.000", "1e99", "inf", True, "")),
+        ("alpha", "5"),
+        ("alpha", "0,05"),
+        ("one_die_optional", "maybe"),
+        ("engine", "count"),
+    ],
+)
+def test_doubtful_values_are_refused(name, typed):
+    with pytest.raises(ValueError, match=name):
+        clean(name, typed)
+
+
+def part_1(folder, tiles=5):
+    run = Run("1_game_space", tiles=tiles, run_dir=str(folder))
+    run.save({}, {article.GAME_SPACE: dl.game_space(run.rules)})
+
+
+def part_2(folder):
+    run = Run("2_random_play", run_dir=str(folder))
+    run.save({}, {article.RANDOM_PLAY: dl.tally(run.rules, games=100)})
+
+
+def test_a_later_part_follows_part_1s_rules_and_names_what_is_stale(tmp_path):
+    part_1(tmp_path)
+    with pytest.raises(ValueError, match="2_random_play has not been run"):
+        Run("3_culling", run_dir=tmp_path)
+    part_2(tmp_path)
+    assert Run("3_culling", run_dir=tmp_path).rules == dl.ShutTheBox(5)
+    part_1(tmp_path, tiles=6)
+    with pytest.raises(ValueError, match="Rerun 2_random_play"):
+        Run("3_culling", run_dir=tmp_path)
+    (tmp_path / article.GAME_SPACE).write_text("edited")
+    with pytest.raises(ValueError, match="Rerun 1_game_space"):
+        Run("2_random_play", run_dir=tmp_path)
+
+
+def test_results_are_not_saved_over_inputs_that_changed_meanwhile(tmp_path):
+    part_1(tmp_path)
+    run = Run("2_random_play", run_dir=tmp_path)
+    part_1(tmp_path, tiles=6)
+    with pytest.raises(ValueError, match="rerun meanwhile"):
+        run.save({})
+
+
+def test_an_empty_folder_gets_the_shipped_run(tmp_path, capsys):
+    assert Run("4_final_run", run_dir=tmp_path).article_rules
+    assert "copied in from data/" in capsys.readouterr().out
+
+
+def test_nothing_of_the_users_or_ours_is_overwritten(tmp_path):
+    (tmp_path / article.GAME_SPACE).write_text("from R")
+    with pytest.raises(ValueError, match="is not from this run"):
+        part_1(tmp_path)
+    assert (tmp_path / article.GAME_SPACE).read_text() == "from R"
+    with pytest.raises(ValueError, match="never written"):
+        part_1(ROOT / "data")
+    with sole_writer(tmp_path / "busy"), pytest.raises(ValueError, match="Another run"):
+        part_1(tmp_path / "busy")
+
+
+def test_a_stored_format_1_folder_opens_whole(tmp_path):
+    # tests/stored is frozen: it stands for what users have on their disks.
+    folder = Folder(shutil.copytree(ROOT / "tests/stored/format_1", tmp_path / "run"))
+    folder.check("4_final_run")
+    run = Run("5_audit", run_dir=folder.path)
+    assert article.read_tally(run.path(article.RANDOM_PLAY), run.rules).Occurrences.sum() > 10_000
+    strategy = dl.read_strategy(run.path(article.OPTIMISED), run.rules)
+    stored = folder.summary("3_culling")["figures"]["culled_exact"]
+    assert dl.evaluate(run.rules, strategy) == pytest.approx(stored)
+    assert len(scorecard({name: folder.summary(name) for name in folder.steps()})) == 14
+
+    (folder.path / "manifest.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(ValueError, match="newer dicelab"):
+        folder.steps()
+
+
+SHIPPED = {name: Folder(ROOT / "data").summary(name) for name in catalogue.PARTS}
+
+
+def verdicts(change=None, spread=None):
+    summaries = copy.deepcopy(SHIPPED)
+    if spread:
+        summaries["5_audit"] = summaries["3_culling"] | {"figures": {}, "spread": spread}
+    if change:
+        notebook, section, values = change
+        summaries[notebook][section].update(values)
+    return scorecard(summaries).set_index("Figure")
+
+
+def test_verdicts_are_computed():
+    card = verdicts().Verdict
+    assert (card["States"], card["Random play wins"]) == ("equal", "differs")
+    assert card["Chosen strategy wins"] == "within sampling error"
+    assert card["Rivalries undecided"] == "not judged from one run"
+    assert verdicts(("1_game_space", "figures", {"states": 507})).Verdict["States"] == "differs"
+    other = verdicts(("1_game_space", "rules", {"tiles": 10})).loc["States"]
+    assert (other.Article, other.Verdict) == ("", "other rules")
+    few = verdicts(("2_random_play", "parameters", {"games": 10})).Verdict
+    assert few["Random play wins"] == few["Rivalries undecided"] == "too few games"
+
+
+def test_reruns_judge_the_sampled_figures():
+    spread = {"undecided": [200, 250], "unreachable_states": [33, 45]}
+    card = verdicts(spread=spread)
+    assert card.Verdict["Unreachable states"] == "within sampling error"
+    assert card.Verdict["Rivalries undecided"] == "differs"
+    assert "our choice of test" in card.Note["Rivalries undecided"]
+    card = verdicts(("3_culling", "parameters", {"boosts": [50]}), spread)
+    assert card.Verdict["Unreachable states"] == "not judged from one run"
