@@ -68,6 +68,7 @@ SAVED = {
         [[" REMOVED", "note", "total rolled ", "open"], *([c, "a, b", b, a] for a, b, c in cells())]
     ),
     "floats": pd.DataFrame(cells(blank="nan"), columns=HEADER).astype(float).to_csv(),
+    "exponents": text([HEADER, *([f"{int(a):.{len(a) - 1}E}", b, c] for a, b, c in cells())]),
     "spaces": text([HEADER, *cells(join=" ", blank="")]),
     "commas": text([HEADER, *cells(join=", ")]),
     "pluses": text([HEADER, *cells(join="+")]),

@@ -162,7 +162,10 @@ def _cuts(digits: str, tiles: int, so_far: Tiles) -> Iterator[Tiles]:
 
 
 def _without_decimals(cell: str) -> str:
-    """3569.0 is 3569. So is 3569,0, as there is no tile 0."""
+    """3569.0 is 3569. So is 3569,0, as there is no tile 0, and 3.569E+03, which lost no digit."""
+    power = re.fullmatch(r"(\d)[.,]?(\d*)[eE]\+?(\d\d?)", cell)
+    if power and len(power[2]) == int(power[3]):
+        return power[1] + power[2]
     return re.sub(r"(?<=\d)[.,]0+$", "", cell)
 
 

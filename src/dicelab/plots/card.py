@@ -34,6 +34,9 @@ def card_page(card: Card) -> Figure:
         rule += "\nDo not take the single die."
     write(2.1, rule, 11.5)
 
+    # Jupyter draws no figure that lacks axes, so these exist even if they stay empty.
+    ax = page.add_axes((0.08, 1.65 / HEIGHT, 0.84, 5.95 / HEIGHT))
+    ax.axis("off")
     if card.lines:
         write(2.8, "The exceptions", 14, "bold")
         write(
@@ -41,7 +44,7 @@ def card_page(card: Card) -> Figure:
             "Find your roll, and use the first line that fits. If none does, follow the rule.",
             10,
         )
-        _exceptions(page.add_axes((0.08, 1.65 / HEIGHT, 0.84, 5.95 / HEIGHT)), card)
+        _exceptions(ax, card)
 
     chance = float(evaluate(box, card.strategy))
     write(9.5, "Your exact chance to win", 14, "bold")
@@ -86,8 +89,7 @@ def _exceptions(ax: Axes, card: Card) -> None:
     for y, line in enumerate(sorted(newest_first, key=roll)):
         move = line.move if isinstance(line.move, tuple) else ()
         strip(ax, y + 1.4, tiles, {"play": move, "open": line.open, "shut": line.shut}, "any", size)
-        when, what = (f"roll {roll(line)}", "shut") if move else ("to throw", "take")
+        when, what = (f"roll {roll(line)}", "shut") if move else ("if allowed", "take")
         ax.text(left, y + 1.4, when, va="center", size=size, weight="bold")
         ax.text(tiles + 0.9, y + 1.4, f"{what} {spell(line.move)}", va="center", size=size)
     ax.set(xlim=(left, right), ylim=(5.95 / unit - 0.6, -0.6))
-    ax.axis("off")
