@@ -5,7 +5,10 @@ import sys
 import time
 from pathlib import Path
 
+import nbformat
 import psutil
+
+from dicelab.runner.lab import copy_notebooks
 
 ROOT = Path(__file__).resolve().parents[1]
 DICELAB = [sys.executable, "-m", "dicelab"]
@@ -49,10 +52,6 @@ def gone(process):
 
 def copy_project(folder, notebook=None, first_line=""):
     """A user's own copy of the notebooks, with a line put at the top of one's last code cell."""
-    import nbformat
-
-    from dicelab.runner.lab import copy_notebooks
-
     copy_notebooks(folder)
     if notebook:
         path = next(folder.rglob(f"{notebook}.ipynb"))

@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+from reference import BOX_RULES
 from scipy import stats
 
 import dicelab as dl
@@ -60,8 +61,6 @@ def test_culling_works_on_the_orchard_too():
     "box", [dl.ShutTheBox(), BOX, dl.ShutTheBox(10, one_die="high_shut", one_die_optional=True)]
 )
 def test_a_player_who_follows_the_card_gets_its_chance(box):
-    from reference import BOX_RULES
-
     card = make_card(box, 10)
 
     def player(position, roll, moves):

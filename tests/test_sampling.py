@@ -10,6 +10,8 @@ from scipy import stats
 
 import dicelab as dl
 from dicelab.engines import kernels, passes
+from dicelab.sampling import Simulation
+from dicelab.strategy import as_strategy
 from dicelab.study.notebook import agrees
 
 BOX = dl.ShutTheBox(max_score_to_win=3)
@@ -74,10 +76,20 @@ def test_the_alias_tables_hold_each_moves_chance():
     assert held == pytest.approx(chance, abs=2**-32)
 
 
+@given(games, st.data())
+def test_merging_alike_positions_changes_no_chance(game, data):
+    strategy = as_strategy(game, data.draw(st.sampled_from(["random", *game.strategies])))
+    table, chance = game.table, passes.chances(game.table, strategy.odds)
+    track, place, _ = kernels.lay_track(table.first_exit, table.target, chance, table.won, True)
+    worth = {kernels.LOST: 0, kernels.WON: 1}
+    for entry in sorted(set(place.tolist()) - set(worth)):
+        slots = track[entry + 1 : entry + 1 + 3 * track[entry]].reshape(-1, 3).tolist()
+        worth[entry] = np.mean([c / 2**32 * (worth[a] - worth[b]) + worth[b] for c, a, b in slots])
+    assert worth[place[table.start]] == pytest.approx(dl.evaluate(game, strategy), abs=1e-8)
+
+
 @pytest.mark.parametrize("wins", [0, 3, 10])
 def test_the_interval_is_wilsons(wins):
-    from dicelab.sampling import Simulation
-
     theirs = stats.binomtest(wins, 10).proportion_ci(method="wilson")
     assert Simulation(BOX, "random", 10, wins).interval == pytest.approx(tuple(theirs))
 

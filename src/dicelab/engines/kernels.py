@@ -27,15 +27,19 @@ ONE, HALF, LOW_HALF = u64(1), u64(32), u64(2**32 - 1)
 
 @kernel
 def lay_track(
-    first_exit: Array, target: Array, chance: Array, won: Array, skip_forced: bool
+    first_exit: Array, target: Array, chance: Array, won: Array, merge: bool
 ) -> tuple[Array, Array, Array]:
-    """The track, each position's place on it, and the move behind each place in a slot."""
+    """The track, each position's place on it, and (unless merged) the move behind each place.
+
+    If only the result matters, `merge` skips forced moves, and lets positions whose entries come
+    out the same share one. That changes no chance, and keeps a big game in the processor's cache.
+    """
     size = 8 + len(won) + 3 * np.count_nonzero(chance)
     track, move_at = np.zeros(size, np.uint32), np.full(size, -1, np.int32)
-    place = (won * WON).astype(np.uint32)
+    place, known = (won * WON).astype(np.uint32), np.zeros(2 * len(won), np.uint32)
     widest = np.diff(first_exit).max()
     moves, height = np.empty(widest, np.int64), np.empty(widest)
-    short, tall = np.empty(widest, np.int64), np.empty(widest, np.int64)
+    stacks = np.empty((2, widest), np.int64)
     for end in LOST, WON:
         track[end], track[end + 2 : end + 4] = 1, end
     end = 8
@@ -43,36 +47,61 @@ def lay_track(
         n = 0
         for move in range(first_exit[position], first_exit[position + 1]):
             if chance[move] > 0:
-                moves[n] = move
-                n += 1
-        if n == 0:
-            continue
-        if n == 1 and skip_forced:
+                i, n = n, n + 1  # to merge, sort by next place, so that alike entries are equal
+                while merge and i and place[target[moves[i - 1]]] > place[target[move]]:
+                    moves[i], i = moves[i - 1], i - 1
+                moves[i] = move
+        if n == 1 and merge:
             place[position] = place[target[moves[0]]]
-            continue
-        place[position], track[end] = end, n
-        shorts = talls = 0
-        for slot in range(n):
-            at = end + 1 + 3 * slot
-            track[at + 1] = track[at + 2] = place[target[moves[slot]]]
-            move_at[at + 1] = move_at[at + 2] = moves[slot]
-            height[slot] = n * chance[moves[slot]]
-            if height[slot] < 1:
-                short[shorts], shorts = slot, shorts + 1
-            else:
-                tall[talls], talls = slot, talls + 1
-        while shorts and talls:  # Vose's method: fill each short slot up from a tall one
-            slot, donor = short[shorts - 1], tall[talls - 1]
-            at = end + 1 + 3 * slot
-            track[at] = int(height[slot] * 2**32)
-            track[at + 2], move_at[at + 2] = place[target[moves[donor]]], moves[donor]
-            height[donor] = (height[donor] + height[slot]) - 1
-            if height[donor] < 1:
-                short[shorts - 1], talls = donor, talls - 1
-            else:
-                shorts -= 1
-        end += 1 + 3 * n
+        elif n:
+            _write_slots(track[end + 1 :], move_at[end + 1 :], moves[:n], chance, height, stacks)
+            track[end], length = n, 1 + 3 * n
+            for slot in range(end + 1, end + length, 3):
+                for at in slot + 1, slot + 2:
+                    track[at] = place[target[move_at[at]]]
+            place[position] = _first_copy(track, end, length, known) if merge else end
+            end += length * (place[position] == end)
     return track[:end], place, move_at[:end]
+
+
+@kernel
+def _write_slots(
+    cuts: Array, move_at: Array, moves: Array, chance: Array, height: Array, stacks: Array
+) -> None:
+    """Vose's method: give each move a slot, and fill each short slot up from a tall one."""
+    short, tall, shorts, talls = stacks[0], stacks[1], 0, 0
+    for slot, move in enumerate(moves):
+        cuts[3 * slot], move_at[3 * slot + 1], move_at[3 * slot + 2] = 0, move, move
+        height[slot] = len(moves) * chance[move]
+        if height[slot] < 1:
+            short[shorts], shorts = slot, shorts + 1
+        else:
+            tall[talls], talls = slot, talls + 1
+    while shorts and talls:
+        slot, donor = short[shorts - 1], tall[talls - 1]
+        cuts[3 * slot], move_at[3 * slot + 2] = int(height[slot] * 2**32), moves[donor]
+        height[donor] = (height[donor] + height[slot]) - 1
+        if height[donor] < 1:
+            short[shorts - 1], talls = donor, talls - 1
+        else:
+            shorts -= 1
+
+
+@kernel
+def _first_copy(track: Array, place: int, length: int, known: Array) -> int:
+    """The place of the first entry equal to this one. `known` is a hash table of places."""
+    bucket = 0
+    for word in track[place : place + length]:
+        bucket = (bucket * 1_000_003 + word) % 2_147_483_647
+    while known[bucket % len(known)]:
+        other, same = np.int64(known[bucket % len(known)]), 0
+        while same < length and track[other + same] == track[place + same]:
+            same += 1
+        if same == length:
+            return int(other)
+        bucket += 1
+    known[bucket % len(known)] = place
+    return place
 
 
 def new_state(seed: np.random.SeedSequence) -> Array:
