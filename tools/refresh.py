@@ -5,6 +5,7 @@ Name some notebooks to refresh only those. `make data` refreshes all.
 
 import shutil
 import sys
+from base64 import b64decode
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -30,6 +31,12 @@ def store(executed: Path, target: Path) -> None:
     nbformat.write(notebook, target)
 
 
+def save_readme_figure() -> None:
+    cells = nbformat.read(catalogue.path_of("5_audit"), as_version=4).cells
+    (output,) = next(cell for cell in cells if "plots.histograms" in cell.source).outputs
+    (catalogue.SHIPPED / "docs/reruns.png").write_bytes(b64decode(output.data["image/png"]))
+
+
 def refresh(names: list[str]) -> None:
     steps = {step.name: step for name in names for step in make_plan(name, {})}
     with TemporaryDirectory() as scratch:
@@ -38,6 +45,8 @@ def refresh(names: list[str]) -> None:
             print(step.name, flush=True)
             run_step(step, folder)
             store(executed_path(folder, step.name), catalogue.path_of(step.name))
+        if "5_audit" in steps:
+            save_readme_figure()
         if set(catalogue.PARTS) <= set(steps):
             parts.copy_parts(folder)
             shutil.copytree(parts.path, catalogue.SHIPPED / "data", dirs_exist_ok=True)

@@ -65,7 +65,7 @@ def parser() -> Parser:
     lab = commands.add_parser(
         "lab",
         help="copy the notebooks to a folder and open them in JupyterLab",
-        epilog="Other options, such as --no-browser or --port=8890, go to JupyterLab.",
+        epilog="Options after DIR, such as --no-browser or --port 8890, go to JupyterLab.",
     )
     lab.add_argument(
         "folder", nargs="?", type=Path, metavar="DIR", help="default: dicelab-notebooks"
@@ -74,8 +74,8 @@ def parser() -> Parser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    top = parser()
-    args, others = top.parse_known_args(argv)
+    top, words = parser(), list(sys.argv[1:] if argv is None else argv)
+    args, others = top.parse_known_args(words)
     if others and args.command != "lab":
         top.error(f"unrecognized arguments: {' '.join(others)}")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a polite kill is a Ctrl-C
@@ -93,7 +93,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         if args.command == "lab":
             from dicelab.runner.lab import lab_command
 
-            return lab_command(args.folder, others)
+            # The folder comes first, so that the 8890 of "--port 8890" is not taken for one.
+            if words[1:] and not words[1].startswith("-"):
+                return lab_command(args.folder, words[2:])
+            return lab_command(None, words[1:])
         if args.command == "parameters":
             for name in catalogue.choose(args.study, {}):
                 print(name, *catalogue.parameters_cell(name).splitlines(), sep="\n  ")

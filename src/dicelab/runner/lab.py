@@ -11,15 +11,10 @@ from dicelab.study.catalogue import SHIPPED, project
 
 def lab_command(folder: Path | None, options: list[str]) -> int:
     if folder is None:
-        folder = (
-            project()
-            if (project() / "notebooks/shut_the_box").is_dir()
-            else Path("dicelab-notebooks")
-        )
-    copied = copy_notebooks(folder)
-    print(
-        f"Copied {copied} files to {folder / 'notebooks'}, keeping any already there.", flush=True
-    )
+        has_copy = (project() / "notebooks/shut_the_box").is_dir()
+        folder = project() if has_copy else Path("dicelab-notebooks")
+    if copied := copy_notebooks(folder):
+        print(f"Copied {copied} files to {folder / 'notebooks'}, replacing none.", flush=True)
     # Prefer this environment's kernel to a user-level one, which may not have dicelab.
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
     os.chdir(folder)
