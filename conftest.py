@@ -1,6 +1,7 @@
 """Keep tests, and the notebooks that nbval runs, out of the project's own folders."""
 
 import os
+import signal
 import tempfile
 
 from hypothesis import settings
@@ -9,6 +10,8 @@ _scratch = tempfile.TemporaryDirectory(prefix="dicelab-tests-")
 os.environ["DICELAB_RUN_DIR"] = _scratch.name
 os.environ["TQDM_DISABLE"] = "1"  # on a slow machine, a bar could appear in any cell
 os.environ.pop("MPLBACKEND", None)  # any other backend drops a notebook's figures
+# A shell's background job ignores Ctrl-C, and the tests of Ctrl-C would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Compiling would trip the deadline; fixed examples keep a pass or a failure repeatable.
 settings.register_profile(

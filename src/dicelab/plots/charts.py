@@ -97,6 +97,7 @@ def heatmap(title: str, chances: pd.DataFrame, marks: Mapping[str, tuple[int, in
 
 def histograms(title: str, reruns: pd.DataFrame, article: Mapping[str, float]) -> None:
     """How each column varies over the reruns, with the article's value where there is one."""
+    key = "the article (which rounds its win rate to a whole percent)"
     figure, axes = plt.subplots(2, 3, figsize=(9, 5))
     figure.suptitle(title, x=0.01, ha="left")
     for ax, (label, values) in zip(axes.flat, reruns.items(), strict=True):
@@ -105,10 +106,10 @@ def histograms(title: str, reruns: pd.DataFrame, article: Mapping[str, float]) -
         bins = 20 if is_rate else np.arange(values.min() - 0.5, values.max() + width, width)
         ax.hist(values, bins, color=colour("culled"))
         ax.set(xlabel=label, ylabel="reruns")
-        ax.xaxis.set_major_locator(MaxNLocator(4, integer=not is_rate))
+        ax.xaxis.set_major_locator(MaxNLocator(4, integer=not is_rate, steps=[1, 2, 5, 10]))
         ax.xaxis.set_major_formatter(PERCENT if is_rate else THOUSANDS)
         if label in article:
-            ax.axvline(article[label], color=colour("article"), linestyle="--", label="the article")
+            ax.axvline(article[label], color=colour("article"), linestyle="--", label=key)
     if article:
         figure.legend(*axes.flat[0].get_legend_handles_labels(), loc="outside lower center")
     plt.show()

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -59,9 +60,12 @@ def run_step(step: Step, folder: Folder, threads: int | None = None, **options: 
 
 def _new_folder() -> Path:
     stamp = time.strftime("%Y-%m-%d_%H%M%S")
+    runs = catalogue.project() / "runs"
+    runs.mkdir(exist_ok=True)
     for attempt in count(1):
-        path = catalogue.project() / "runs" / (stamp if attempt == 1 else f"{stamp}_{attempt}")
-        if not path.exists():
+        path = runs / (stamp if attempt == 1 else f"{stamp}_{attempt}")
+        with suppress(FileExistsError):  # another run began in the same second
+            path.mkdir()
             break
     return path
 

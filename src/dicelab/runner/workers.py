@@ -93,11 +93,9 @@ def _watch(lifeline: Any) -> None:
 
 def _work_locally(job: Job, threads: int) -> Result:
     with _busy:
-        return (
-            Result({}, "interrupted")
-            if _abandoned.is_set()
-            else work(job, threads, _abandoned.is_set)
-        )
+        if _abandoned.is_set():
+            return Result({}, "interrupted")
+        return work(job, threads, _abandoned.is_set)
 
 
 @contextmanager
