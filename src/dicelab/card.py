@@ -66,7 +66,7 @@ def make_card(box: ShutTheBox, exceptions: int) -> Card:
 
 
 def _best_simple(box: ShutTheBox) -> tuple[str, int | None, Strategy]:
-    def merit(strategy: Strategy | str) -> float:
+    def merit(strategy: Strategy) -> float:
         return round(float(evaluate(box, strategy)), 14)
 
     table = box.table

@@ -36,13 +36,14 @@ def write_report(folder: Folder, names: list[str]) -> dict[str, Json]:
     steps = folder.steps()
     summaries = {name: folder.summary(name) for name in names if name in steps}
     titles = {name: _write_page(executed_path(folder, name), names) for name in names}
-    write_sheet(folder.path / SCORECARD, scorecard(summaries))
+    card = scorecard(summaries)
+    write_sheet(folder.path / SCORECARD, card)
     index = _TEMPLATES.get_template("index.html").render(
         title="dicelab run",
         version=__version__,
         titles=titles,
         steps=steps,
-        tables={"Scorecard": scorecard(summaries), "Beyond the articles": findings(summaries)},
+        tables={"Scorecard": card, "Beyond the articles": findings(summaries)},
     )
     write_whole(folder.path / INDEX, index.encode())
     return summaries

@@ -9,7 +9,6 @@ from typing import Any
 
 import pandas as pd
 
-from dicelab.files.disk import LOCK
 from dicelab.runner.execute import NotebookFailed, execute
 from dicelab.runner.plan import Step, make_plan
 from dicelab.runner.report import INDEX, clear_report, executed_path, write_report
@@ -74,7 +73,7 @@ def _check_vacant(folder: Folder, overwrite: bool, strategy_file: str | None) ->
     path = folder.path
     if path.is_file():
         raise ValueError(f"{path} is a file. Give --out a folder.")
-    if not path.exists() or all(entry.name == LOCK for entry in path.iterdir()):
+    if folder.is_vacant():
         return
     if not (path / MANIFEST).exists():
         raise ValueError(

@@ -14,7 +14,7 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
-from dicelab.files.disk import LOCK, write_json, write_sheet, write_whole
+from dicelab.files.disk import write_json, write_sheet, write_whole
 from dicelab.runner.grid import Job, read_grid
 from dicelab.runner.workers import Result, workers
 from dicelab.study import catalogue
@@ -28,7 +28,7 @@ def sweep_command(grid: Path, out: Path | None, scheduler: str | None) -> bool:
     study, jobs = read_grid(grid)
     folder = Folder(out or catalogue.project() / "runs" / grid.stem)
     home = folder.path
-    _check_ours(home, study)
+    _check_ours(folder, study)
     failures: dict[str, str] = {}
     with folder.writing():
         write_json(home / MARKER, {"format": FORMAT, "study": study})
@@ -92,10 +92,11 @@ def _row(job: Job, home: Path, failures: dict[str, str]) -> dict[str, Any]:
     return row
 
 
-def _check_ours(home: Path, study: str | None) -> None:
+def _check_ours(folder: Folder, study: str | None) -> None:
+    home = folder.path
     if (home / MARKER).exists():
         other = json.loads((home / MARKER).read_bytes()).get("study")
         if other != study:
             raise ValueError(f"{home} holds a sweep of {other or 'both games'}. Use another --out.")
-    elif home.is_file() or (home.exists() and any(entry.name != LOCK for entry in home.iterdir())):
+    elif not folder.is_vacant():
         raise ValueError(f"{home} holds something other than a sweep. Use a new or empty --out.")

@@ -11,7 +11,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from dicelab.files.disk import sha256, sole_writer, write_json, write_whole
+from dicelab.files.disk import LOCK, sha256, sole_writer, write_json, write_whole
 from dicelab.study import catalogue
 
 FORMAT = 1
@@ -25,6 +25,12 @@ Json = dict[str, Any]
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser().resolve()
+
+    def is_vacant(self) -> bool:
+        """Whether there is nothing here yet, the lock aside."""
+        if self.path.is_dir():
+            return all(entry.name == LOCK for entry in self.path.iterdir())
+        return not self.path.exists()
 
     def steps(self) -> dict[str, Json]:
         """For each notebook that has run: its rules, parameters, inputs and outputs."""
