@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from dicelab.advisor.record import Record
 from helpers import start, wait_for
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,7 +14,6 @@ from reference import box_value, boxes, orchard_value
 
 import dicelab as dl
 from dicelab.advisor import BoxAdvisor
-from dicelab.advisor.record import Record
 
 
 @given(boxes, st.integers(0, 99), st.booleans())

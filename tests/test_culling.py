@@ -4,8 +4,8 @@ from reference import BOX_RULES
 from scipy import stats
 
 import dicelab as dl
-from dicelab.card import make_card
-from dicelab.culling import standing
+from dicelab.analysis.card import make_card
+from dicelab.analysis.culling import standing
 
 BOX = dl.ShutTheBox(max_score_to_win=3)
 

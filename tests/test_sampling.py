@@ -3,16 +3,16 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from dicelab.study.notebook import agrees
 from hypothesis import given
 from hypothesis import strategies as st
 from reference import games
 from scipy import stats
 
 import dicelab as dl
+from dicelab.analysis.sampling import Simulation
+from dicelab.analysis.strategy import as_strategy
 from dicelab.engines import kernels, passes
-from dicelab.sampling import Simulation
-from dicelab.strategy import as_strategy
-from dicelab.study.notebook import agrees
 
 BOX = dl.ShutTheBox(max_score_to_win=3)
 ENGINES = ["games", "counts"]

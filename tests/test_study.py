@@ -5,16 +5,16 @@ import json
 import shutil
 
 import pytest
+from dicelab.study.notebook import Run
 from helpers import ROOT
 
 import dicelab as dl
+from dicelab.articles.scorecard import scorecard
 from dicelab.files import article
 from dicelab.files.disk import sole_writer
 from dicelab.study import catalogue
 from dicelab.study.folder import Folder
-from dicelab.study.notebook import Run
 from dicelab.study.parameters import clean
-from dicelab.study.scorecard import scorecard
 
 
 @pytest.mark.parametrize(

@@ -5,52 +5,52 @@ Name some notebooks to refresh only those. `make data` refreshes all.
 
 import shutil
 import sys
-from base64 import b64decode
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import nbformat
 
-from dicelab.runner.plan import make_plan
-from dicelab.runner.report import executed_path
-from dicelab.runner.run import run_step
+from dicelab.articles.run import PARTS
+from dicelab.files.places import SHIPPED
+from dicelab.runner.pages import executed_path, figures_of
+from dicelab.runner.plan import find, make_plan, with_needs
+from dicelab.runner.steps import run_steps
 from dicelab.study import catalogue
 from dicelab.study.folder import Folder
 
-KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+PICTURES = {  # in docs/: a notebook, and a word in its figure's title
+    "reruns.png": ("5_audit", "-reruns-the-culled"),
+    "learning.png": ("learning", "-q-learning"),
+}
 
 
 def store(executed: Path, target: Path) -> None:
     """Keep the outputs, and drop what differs from run to run."""
     notebook = nbformat.read(executed, as_version=4)
-    notebook.metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
+    notebook.metadata.language_info = {"name": "python"}
     for cell in notebook.cells:
         cell.metadata = {"tags": cell.metadata["tags"]} if cell.metadata.get("tags") else {}
-        for output in cell.get("outputs", ()):
-            output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
+        for data in (output.data for output in cell.get("outputs", ()) if "data" in output):
+            if "text/markdown" in data:  # a link into the run folder, as JupyterLab would have it
+                data["text/markdown"] = data["text/markdown"].replace("](../", "](../../runs/lab/")
     nbformat.write(notebook, target)
 
 
-def save_readme_figure() -> None:
-    cells = nbformat.read(catalogue.path_of("5_audit"), as_version=4).cells
-    (output,) = next(cell for cell in cells if "plots.histograms" in cell.source).outputs
-    (catalogue.SHIPPED / "docs/reruns.png").write_bytes(b64decode(output.data["image/png"]))
-
-
 def refresh(names: list[str]) -> None:
-    steps = {step.name: step for name in names for step in make_plan(name, {})}
+    plan = make_plan(with_needs([one for name in names for one in find(name, SHIPPED)], {}), {})
     with TemporaryDirectory() as scratch:
         folder, parts = Folder(Path(scratch, "lab")), Folder(Path(scratch, "parts"))
-        for step in steps.values():
-            print(step.name, flush=True)
-            run_step(step, folder)
-            store(executed_path(folder, step.name), catalogue.path_of(step.name))
-        if "5_audit" in steps:
-            save_readme_figure()
-        if set(catalogue.PARTS) <= set(steps):
-            parts.copy_parts(folder)
-            shutil.copytree(parts.path, catalogue.SHIPPED / "data", dirs_exist_ok=True)
+        for step, seconds in run_steps(plan, folder, 1, {}):  # one at a time, for the timings
+            print(f"{step.name}: {seconds:.0f} s", flush=True)
+            store(executed_path(folder, step.name), step.notebook.path)
+        for picture, (name, word) in PICTURES.items():
+            for figure in figures_of(folder, name):
+                if word in figure.name and figure.suffix == ".png":
+                    shutil.copy(figure, SHIPPED / "docs" / picture)
+        if set(PARTS) <= folder.steps().keys():
+            parts.copy_from(folder, PARTS)
+            shutil.copytree(parts.path, SHIPPED / "data", dirs_exist_ok=True)
 
 
 if __name__ == "__main__":
-    refresh(sys.argv[1:] or list(catalogue.NOTEBOOKS))
+    refresh(sys.argv[1:] or list(catalogue.listed()))

@@ -2,37 +2,65 @@
 
 from collections.abc import Collection
 from difflib import get_close_matches
-from numbers import Real
+from fractions import Fraction
+from numbers import Rational, Real
 from typing import Any
 
 MOST_GAMES = 10**15  # keeps every count exact, in 64-bit integers and in floats
 
 
+class Refusal(ValueError):
+    """Bad input, with its cause and the remedy."""
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a traceback."""
+        return [str(self)]
+
+
 def whole(name: str, value: Any, least: int = 0, most: int | None = None) -> int:
     """The value as an int. 5e6 will do; 2.5, True and "5" will not."""
     if not _is_number(value) or value % 1 != 0:
-        raise ValueError(f"{name} must be a whole number, not {value!r}.")
+        raise Refusal(f"{name} must be a whole number, not {value!r}.")
     if value < least or (most is not None and value > most):
         span = f"at least {least:,}" if most is None else f"from {least:,} to {most:,}"
-        raise ValueError(f"{name} must be {span}, not {int(value):,}.")
+        raise Refusal(f"{name} must be {span}, not {int(value):,}.")
     return int(value)
 
 
 def proportion(name: str, value: Any) -> float:
     if not _is_number(value) or not 0 <= value <= 1:
-        raise ValueError(f"{name} must be a number from 0 to 1, such as 0.05, not {value!r}.")
+        raise Refusal(f"{name} must be a number from 0 to 1, such as 0.05, not {value!r}.")
     return float(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    """Text is refused, since "False" would count as true."""
+    if value is not None and not (getattr(value, "ndim", 0) == 0 and value in (True, False)):
+        raise Refusal(f"{name} is True or False, not {value!r}.")
+    return bool(value)
+
+
+def is_finite(value: Any) -> bool:
+    return isinstance(value, Real) and value - value == 0
+
+
+def as_fraction(number: Any) -> Fraction:
+    """A float stands for the simple fraction that it rounds, if any: 0.2 for 1/5."""
+    if isinstance(number, Rational):
+        return Fraction(int(number.numerator), int(number.denominator))
+    simple = Fraction(float(number)).limit_denominator(10**7)
+    return simple if float(simple) == number else Fraction(float(number))
 
 
 def one_of(name: str, value: Any, known: Collection[str]) -> str:
     if not isinstance(value, str) or value not in known:
         hint = did_you_mean(str(value), known)
-        raise ValueError(f"Unknown {name} {value!r}.{hint} Choose from: {', '.join(known)}.")
+        raise Refusal(f"Unknown {name} {value!r}.{hint} Choose from: {', '.join(known)}.")
     return value
 
 
-def did_you_mean(word: str, known: Collection[str]) -> str:
-    nearest = get_close_matches(word.lower(), known, n=1, cutoff=0.5)
+def did_you_mean(word: str, known: Collection[str], cutoff: float = 0.5) -> str:
+    nearest = get_close_matches(word.lower(), known, n=1, cutoff=cutoff)
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
 
 

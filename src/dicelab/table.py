@@ -5,17 +5,21 @@
 Positions are numbered so that every move leads to a lower number. A position without groups
 ends the game. A choice that follows no new roll (a pick from the basket, one die or two) is a
 position of its own, with a single group.
+
+Where positions can come back, those that lead to one another are numbered together, as one
+component, and a move leads to a lower number or stays within its component.
 """
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dicelab.checks import Refusal
 from dicelab.jit import kernel
+from dicelab.old_paths import renamed
 
 Array = NDArray[Any]
 
@@ -39,6 +43,18 @@ class Table:
     # By move:
     action: Array  # the game's own code for it
     target: Array
+    # With loops: component c has the positions cuts[c] up to cuts[c + 1].
+    cuts: Array | None = None
+    # With two players: whether the second one chooses at each position.
+    second: Array | None = None
+
+    def __post_init__(self) -> None:
+        cuts = self.cuts if self.cuts is not None else np.empty(0, np.int64)
+        if not _leads_down(self.first_exit, self.target, cuts):
+            raise Refusal(
+                "In this table a move does not lead to a lower-numbered position. "
+                "Write the game as a dl.Game, which numbers its positions itself."
+            )
 
     @cached_property
     def ended(self) -> Array:
@@ -78,7 +94,7 @@ class Table:
 
     @cached_property
     def depth(self) -> Array:
-        """The most moves that a game can still take from each position."""
+        """The most moves that a game can still take from each position, if it has no loops."""
         return _depth(self.first_exit, self.target)
 
     @cached_property
@@ -90,6 +106,11 @@ class Table:
     def all_win(self) -> Array:
         """Whether every move of each group wins at once, which leaves nothing to choose."""
         return np.logical_and.reduceat(self.won[self.target], self.first_move[:-1])
+
+    @cached_property
+    def roll_chance(self) -> Array:
+        """The chance of each group's roll, wasted ones aside."""
+        return self.weight / self.ways[self.owner]
 
     def groups(self, position: int) -> range:
         return range(self.first_group[position], self.first_group[position + 1])
@@ -108,6 +129,12 @@ class Table:
         return seen
 
 
+def spans(first: Array, lengths: Array) -> Array:
+    """Many ranges, end to end."""
+    ends = np.cumsum(lengths, dtype=np.int32)
+    return np.repeat(first - ends + lengths, lengths) + np.arange(lengths.sum(), dtype=np.int32)
+
+
 @kernel
 def _depth(first_exit: Array, target: Array) -> Array:
     depth = np.zeros(len(first_exit) - 1, np.int32)
@@ -119,100 +146,32 @@ def _depth(first_exit: Array, target: Array) -> Array:
 
 @kernel
 def _spread(first_exit: Array, target: Array, allowed: Array, seen: Array) -> None:
-    for position in range(len(seen) - 1, -1, -1):
-        if seen[position]:
-            for move in range(first_exit[position], first_exit[position + 1]):
-                seen[target[move]] |= allowed[move]
+    waiting = list(np.flatnonzero(seen))
+    while waiting:
+        position = waiting.pop()
+        for move in range(first_exit[position], first_exit[position + 1]):
+            if allowed[move] and not seen[target[move]]:
+                seen[target[move]] = True
+                waiting.append(np.int64(target[move]))
 
 
-class Game(ABC):
-    """A set of rules: it builds its table, and translates the table's codes for people."""
-
-    strategies: ClassVar[tuple[str, ...]]  # its rules of thumb, by name
-    scores: ClassVar[tuple[str, ...]]  # its objectives other than "win"
-    columns: ClassVar[tuple[str, str, str, str]]  # headings: position, roll, move, next position
-
-    @abstractmethod
-    def size(self) -> float:
-        """An upper bound on the number of moves, by formula."""
-
-    @abstractmethod
-    def build(self) -> Table: ...
-
-    @abstractmethod
-    def describe(self) -> str:
-        """The rules in a sentence or two."""
-
-    @abstractmethod
-    def preference(self, strategy: str) -> Array:
-        """A number for each move: the rule of thumb takes the first rival with the highest."""
-
-    @abstractmethod
-    def score(self, objective: str) -> Array:
-        """An integer for each position: what it scores if the game ends there."""
-
-    @abstractmethod
-    def locate(self, position: Any, roll: Any = None) -> int:
-        """The number of a position, or of the one in which `roll` is answered from it."""
-
-    @abstractmethod
-    def read_position(self, label: int) -> Any: ...
-
-    @abstractmethod
-    def read_roll(self, roll: int) -> Any: ...
-
-    @abstractmethod
-    def read_move(self, action: int) -> Any: ...
-
-    @property
-    def table(self) -> Table:
-        return cached_table(self)
-
-    def situation(self, group: int) -> tuple[Any, Any, tuple[Any, ...]]:
-        """A group as a player meets it: position, roll and rival moves."""
-        table = self.table
-        return (
-            self.read_position(int(table.label[table.owner[group]])),
-            self.read_roll(int(table.roll[group])),
-            tuple(self.read_move(int(table.action[move])) for move in table.moves(group)),
-        )
-
-    def find_group(self, position: Any, roll: Any) -> int:
-        table = self.table
-        groups = table.groups(self.locate(position, roll))
-        if not groups:
-            raise ValueError(f"The game is over at {position}, so there is no move to make.")
-        by_roll = {self.read_roll(int(table.roll[group])): group for group in groups}
-        if roll not in list(by_roll):
-            raise ValueError(
-                f"At {position} there is no move for the roll {roll!r}. "
-                f"Give one of: {', '.join(map(repr, by_roll))}."
-            )
-        return by_roll[roll]
-
-    def check_size(self, limit: int = MOST_MOVES, purpose: str = "dicelab") -> None:
-        try:
-            size = self.size()
-        except OverflowError:
-            size = np.inf
-        if size > limit:
-            count = f"{size:,.0f}" if size < 1e15 else f"{size:.1e}"
-            count = f"up to {count}" if size < np.inf else "more than 1e+308"
-            raise ValueError(
-                f"{self} has {count} moves, and the limit for {purpose} is {limit:,}. "
-                "Choose a smaller game."
-            )
+@kernel
+def _leads_down(first_exit: Array, target: Array, cuts: Array) -> bool:
+    part = 0
+    for position in range(len(first_exit) - 1):
+        if len(cuts) and position == cuts[part]:
+            part += 1
+        above = cuts[part] if len(cuts) else position
+        for move in range(first_exit[position], first_exit[position + 1]):
+            if not 0 <= target[move] < above:
+                return False
+    return True
 
 
 @lru_cache(maxsize=4)
-def cached_table(game: Game) -> Table:
-    return game.build()
+def cached_table(rules: Any) -> Table:
+    return rules.build()
 
 
-def table_of(game: Any, purpose: str | None = None) -> Table:
-    """The table behind a user's argument. A `purpose` holds it to the lower size limit."""
-    if not isinstance(game, Game):
-        raise ValueError(f"Expected rules, such as Orchard() or ShutTheBox(), not {game!r}.")
-    if purpose:
-        game.check_size(MOST_PYTHON_MOVES, purpose)
-    return game.table
+if not TYPE_CHECKING:
+    __getattr__ = renamed(__name__)

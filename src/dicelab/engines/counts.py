@@ -9,14 +9,18 @@ Positions of equal depth cannot lead to one another, so each such layer is drawn
 """
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.random import SeedSequence
 
+from dicelab.checks import Refusal
+from dicelab.jit import kernel
+from dicelab.old_paths import renamed
+from dicelab.rules import need_short
 from dicelab.table import Array, Table
 
-MOST_GAMES = 10**9 - 1  # where NumPy's hypergeometric sampler stops
+MOST_DRAWN = 10**9 - 1  # where NumPy's hypergeometric sampler stops
 
 
 class Layer(NamedTuple):
@@ -30,9 +34,9 @@ def count_uses(
     table: Table, chance: Array, games: int, extra: Array, seed: SeedSequence
 ) -> tuple[Array, Array]:
     """Each move's uses and wins, over `games` whole games and `extra[m]` that begin with move m."""
-    if games + extra.sum() > MOST_GAMES:
-        raise ValueError(
-            f"The counts engine draws at most {MOST_GAMES:,} games at a time, "
+    if games + extra.sum() > MOST_DRAWN:
+        raise Refusal(
+            f"The counts engine draws at most {MOST_DRAWN:,} games at a time, "
             f'not {games + extra.sum():,}. Use fewer, or engine="games".'
         )
     rng, layers = np.random.default_rng(seed), _layers(table)
@@ -43,24 +47,19 @@ def count_uses(
     np.add.at(present, table.target, extra)
     flow = np.zeros(len(chance), np.int64)  # the games that came to a move from its position
     for layer in reversed(layers):
-        exits = layer.exits[present[layer.positions] > 0]
-        # NumPy gives the last column whatever rounding leaves over, so sort a real move there.
-        exits = np.take_along_axis(exits, np.argsort(chance[exits] > 0, kind="stable"), axis=1)
-        flow[exits] = rng.multinomial(present[table.source[exits[:, -1]]], chance[exits])
-        moves = exits[exits >= 0]
-        np.add.at(present, table.target[moves], flow[moves])
+        arrived, exits = _occupied(layer.positions, layer.exits, present, chance)
+        _pass_on(exits, rng.multinomial(arrived, chance[exits]), table.target, flow, present)
 
     uses = flow[:-1] + extra
     wins = uses * table.won[table.target]
     for layer in layers:
         # Extra games came in by an edge of their own: their winners stay with the move.
-        winners = np.where(layer.exits >= 0, wins[layer.exits], 0)
-        mixed = (extra[layer.exits] > 0) & (winners > 0)
-        moves = layer.exits[mixed]
-        winners[mixed] = rng.hypergeometric(flow[moves], extra[moves], winners[mixed])
+        winners, mixed, owners = _winners(layer.exits, wins, extra)
+        if len(mixed):
+            np.add.at(winners, owners, rng.hypergeometric(flow[mixed], extra[mixed], wins[mixed]))
         # Whole games enter at the start, which no move leads into.
         wins[layer.entries] = _share(
-            rng, winners.sum(axis=1), uses[layer.entries], layer.first_entry
+            rng, winners, uses[layer.entries], layer.first_entry
         )
     return uses, wins
 
@@ -69,22 +68,75 @@ def _share(rng: np.random.Generator, winners: Array, uses: Array, first: Array) 
     """Many multivariate hypergeometric draws at once, by halving each list of moves in turn."""
     before = np.concatenate([[0], np.cumsum(uses)])
     wins = np.zeros(len(uses), np.int64)
-    low, high = first[:-1], first[1:]
-    while len(low):
-        single = high - low == 1
-        wins[low[single]] = winners[single]
-        shared = (high - low > 1) & (winners > 0)
-        low, high, winners = low[shared], high[shared], winners[shared]
-        mid = (low + high) // 2
-        left = rng.hypergeometric(before[mid] - before[low], before[high] - before[mid], winners)
-        low, high = np.concatenate([low, mid]), np.concatenate([mid, high])
-        winners = np.concatenate([left, winners - left])
+    lists = _halve(np.stack([first[:-1], first[1:], winners]), before, wins)
+    while lists.shape[1]:
+        low, high, winners, mid, left_uses, right_uses = lists
+        left = rng.hypergeometric(left_uses, right_uses, winners)
+        halves = np.concatenate([low, mid, mid, high, left, winners - left]).reshape(3, -1)
+        lists = _halve(halves, before, wins)
     return wins
+
+
+# The draws are NumPy's. These kernels only keep the books between them.
+
+
+@kernel
+def _occupied(positions: Array, exits: Array, present: Array, chance: Array) -> tuple[Array, Array]:
+    """The games at each position that has any, and its exits.
+
+    NumPy gives the last column whatever rounding leaves over, so the real moves go to the right.
+    """
+    rows = np.flatnonzero(present[positions])
+    packed = np.full((len(rows), exits.shape[1]), -1)
+    for i, row in enumerate(rows):
+        column = exits.shape[1]
+        for move in exits[row, ::-1]:
+            if chance[move] > 0:
+                column -= 1
+                packed[i, column] = move
+    return present[positions[rows]], packed
+
+
+@kernel
+def _pass_on(exits: Array, drawn: Array, target: Array, flow: Array, present: Array) -> None:
+    for at, games in np.ndenumerate(drawn):
+        if games:
+            flow[exits[at]] = games
+            present[target[exits[at]]] += games
+
+
+@kernel
+def _winners(exits: Array, wins: Array, extra: Array) -> tuple[Array, Array, Array]:
+    """Each position's winners, but for the moves that had extra games; those, and their rows."""
+    winners, mixed, n = np.zeros(len(exits), np.int64), np.empty((2, exits.size), np.int64), 0
+    for (row, _), move in np.ndenumerate(exits):
+        if move >= 0 and wins[move] and extra[move]:
+            mixed[0, n], mixed[1, n], n = move, row, n + 1
+        elif move >= 0:
+            winners[row] += wins[move]
+    return winners, mixed[0, :n], mixed[1, :n]
+
+
+@kernel
+def _halve(lists: Array, before: Array, wins: Array) -> Array:
+    """Settle the lists of one move. The others gain their middle, and the uses on each side."""
+    kept, n = np.empty((6, lists.shape[1]), np.int64), 0
+    for i in range(lists.shape[1]):
+        low, high, winners = lists[0, i], lists[1, i], lists[2, i]
+        if high - low == 1:
+            wins[low] = winners
+        elif high - low > 1 and winners:
+            mid = (low + high) // 2
+            kept[0, n], kept[1, n], kept[2, n], kept[3, n] = low, high, winners, mid
+            kept[4, n], kept[5, n] = before[mid] - before[low], before[high] - before[mid]
+            n += 1
+    return kept[:, :n]
 
 
 @lru_cache(maxsize=2)
 def _layers(table: Table) -> list[Layer]:
     """The positions at which the game goes on, those nearest the end first."""
+    need_short(table, "the counts engine")
     cuts = np.arange(1, table.depth.max() + 1)
     by_depth = np.argsort(table.depth, kind="stable")
     into = np.lexsort((table.target, table.depth[table.target]))
@@ -99,3 +151,7 @@ def _layers(table: Table) -> list[Layer]:
         first_entry = np.append(np.searchsorted(table.target[entries], positions), len(entries))
         layers.append(Layer(positions, np.where(exits < last, exits, -1), entries, first_entry))
     return layers
+
+
+if not TYPE_CHECKING:
+    __getattr__ = renamed(__name__)

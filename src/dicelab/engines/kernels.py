@@ -20,7 +20,6 @@ from dicelab.table import Array
 
 LOST, WON = 0, 4
 BLOCK = 1024
-SPRINT = 4  # turns between two sweeps for finished games, when only wins are counted
 u64 = np.uint64
 ONE, HALF, LOW_HALF = u64(1), u64(32), u64(2**32 - 1)
 
@@ -33,6 +32,7 @@ def lay_track(
 
     If only the result matters, `merge` skips forced moves, and lets positions whose entries come
     out the same share one. That changes no chance, and keeps a big game in the processor's cache.
+    It needs every move to lead to a lower number.
     """
     size = 8 + len(won) + 3 * np.count_nonzero(chance)
     track, move_at = np.zeros(size, np.uint32), np.full(size, -1, np.int32)
@@ -42,6 +42,14 @@ def lay_track(
     stacks = np.empty((2, widest), np.int64)
     for end in LOST, WON:
         track[end], track[end + 2 : end + 4] = 1, end
+    end = 8
+    for position in range(0 if merge else len(won)):  # a loop needs its places known ahead
+        n = 0
+        for move in range(first_exit[position], first_exit[position + 1]):
+            n += chance[move] > 0
+        if n:
+            place[position] = end
+            end += 1 + 3 * n
     end = 8
     for position in range(len(won)):
         n = 0
@@ -133,15 +141,16 @@ def _turn(track: Array, place: int, draw: int) -> np.uint64:
 
 
 @kernel
-def count_wins(track: Array, start: int, games: int, state: Array) -> int:
+def count_wins(track: Array, start: int, games: int, state: Array, sprint: int, stop: Array) -> int:
+    """Finished games are swept out after every `sprint` look-ups. Setting `stop[0]` ends it."""
     places, words = np.empty(BLOCK, np.uint32), np.empty(BLOCK // 2, np.uint64)
     draws = words.view(np.uint32)
     wins = 0
     for first in range(0, games, BLOCK):
         playing = min(BLOCK, games - first)
         places[:] = start
-        while playing:
-            for _ in range(SPRINT):
+        while playing and not stop[0]:
+            for _ in range(sprint):
                 fill(state, words[: (playing + 1) // 2])
                 for i in range(playing):
                     places[i] = track[_turn(track, places[i], draws[i])]
@@ -156,7 +165,13 @@ def count_wins(track: Array, start: int, games: int, state: Array) -> int:
 
 @kernel
 def count_uses(
-    track: Array, starts: Array, state: Array, depth: int, counts: Array, results: Array
+    track: Array,
+    starts: Array,
+    state: Array,
+    depth: int,
+    counts: Array,
+    results: Array,
+    stop: Array,
 ) -> None:
     """Play a game from each of `starts`, for at most `depth` moves.
 
@@ -172,7 +187,7 @@ def count_uses(
         for game in range(len(places)):
             places[game], games[kept] = starts[first + game], game
             kept += u64(places[game] > WON)
-        while kept:
+        while kept and not stop[0]:
             playing, kept = np.int64(kept), u64(0)
             fill(state, words[: (playing + 1) // 2])
             for i in range(playing):

@@ -1,17 +1,23 @@
 """Files that are written whole or not at all."""
 
+import codecs
+import csv
+import io
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import file_digest
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from filelock import FileLock, Timeout
 
+from dicelab.checks import Refusal
+
 LOCK = ".lock"
+_LITTER = {LOCK, ".DS_Store", ".directory", ".localized", ".ipynb_checkpoints", "Icon\r"}
+_LITTER |= {"Thumbs.db", "desktop.ini", "__MACOSX"}
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -31,11 +37,38 @@ def write_json(path: Path, content: Any) -> None:
     write_whole(path, (json.dumps(content, indent=1, allow_nan=False) + "\n").encode())
 
 
-def write_sheet(path: Path, rows: pd.DataFrame) -> None:
+def decode(content: bytes) -> str:
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", "replace")
+    if b"\0" in content[:200]:  # UTF-16 without its mark: ASCII has a zero in every other byte
+        big = content[0:200:2].count(0) > content[1:200:2].count(0)
+        return content.decode("utf-16-be" if big else "utf-16-le", "replace")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252", "replace")
+
+
+def read_json(path: Path, remedy: str) -> dict[str, Any]:
+    try:
+        if isinstance(content := json.loads(path.read_bytes()), dict):
+            return content
+    except (ValueError, FileNotFoundError):
+        pass
+    raise Refusal(f"{path} is missing or damaged. {remedy}")
+
+
+def write_sheet(path: Path, rows: Sequence[dict[str, Any]], columns: Sequence[str] = ()) -> None:
     """A CSV file for people to open, in which a spreadsheet takes no text for a formula."""
-    cells = {name: [_as_text(cell) for cell in rows[name]] for name in rows}
-    safe = pd.DataFrame(cells, dtype=object)
-    write_whole(path, safe.to_csv(index=False, lineterminator="\n").encode())
+    names, text = list(dict.fromkeys([*columns, *(n for row in rows for n in row)])), io.StringIO()
+    lines: list[list[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
+    csv.writer(text, lineterminator="\n").writerows(map(_as_text, line) for line in lines)
+    write_whole(path, text.getvalue().encode())
+
+
+def contents(folder: Path) -> list[Path]:
+    """What is in a folder, apart from what file browsers and the like leave everywhere."""
+    return [p for p in folder.iterdir() if p.name not in _LITTER and not p.name.startswith("._")]
 
 
 def sha256(path: Path) -> str:
@@ -51,7 +84,7 @@ def sole_writer(folder: Path, wait: float = 0) -> Iterator[None]:
     try:
         lock.acquire(timeout=wait)
     except Timeout:
-        raise ValueError(
+        raise Refusal(
             f"Another run is writing to {folder}. Wait for it, or choose another folder."
         ) from None
     try:

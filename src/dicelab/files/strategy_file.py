@@ -1,43 +1,122 @@
-"""Read a Shut the Box strategy from a table with the columns Open, TotalRolled and Removed."""
+"""Read a Shut the Box strategy from a table: a row for each move, or a column for each roll."""
 
 import os
 import re
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
+import pandas as pd
 
-from dicelab.files.article import check_box
-from dicelab.files.sheets import read_columns
+from dicelab.analysis.strategy import Strategy
+from dicelab.checks import Refusal
+from dicelab.files.places import find_file
+from dicelab.files.sheets import Rows, check_size, key, read_table
 from dicelab.games.shut_the_box import ShutTheBox, Tiles, spell
-from dicelab.strategy import Strategy
-from dicelab.table import table_of
+from dicelab.rules import table_of
 
 COLUMNS = ("Open", "TotalRolled", "Removed")
+OPEN = ("open", "position", "opentiles", "tilesopen", "tiles", "state", "board", "box")  # by liking
+ROLL = re.compile(r"(?i)(?:x|r|roll|rolled|total|sum|dice)?[\W_]*(\d{1,3})(?:[.,]0+)?")
 BLANKS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "0", "-", "–", "—", "()", "[]"}
+BLANKS |= {"{}", "x", "--", "n.a.", "nat", "bust", "lose", "loss"}
 
 
-def read_strategy(path: str | os.PathLike[str], box: ShutTheBox) -> Strategy:
-    """The strategy in a CSV or .xlsx file, laid out as in the article or in just three columns.
+def read_strategy(
+    path: str | os.PathLike[str] | IO[Any] | pd.DataFrame, box: ShutTheBox
+) -> Strategy:
+    """The strategy in a CSV or .xlsx file, given by its path or open, or in a DataFrame.
 
     Forced moves, unplayable rolls and positions that it never reaches may be left out.
     """
     check_box(box)
     table_of(box, "DataFrames and files")
-    path = Path(path).expanduser()
+    source: Any = find_file(path) if isinstance(path, str | os.PathLike) else path
+    if not isinstance(source, Path | pd.DataFrame) and not hasattr(source, "read"):
+        raise Refusal(f"Expected a path, an open file or a DataFrame, not {path!r}.")
+    name = getattr(source, "name", None)
+    name = Path(name).name if isinstance(name, str) else "the table"
     try:
-        return _strategy(path.name, box, read_columns(path, COLUMNS))
+        with ExitStack() as stack:
+            if isinstance(source, Path):
+                check_size(source.stat().st_size)
+                source = stack.enter_context(source.open("rb"))
+            return _strategy(name, box, _moves(source))
     except OSError as error:
-        raise ValueError(f"{path}: {error.strerror}. Check that it can be opened.") from None
+        raise Refusal(f"{name}: {error.strerror or error}. Check that it can be read.") from None
+    except UnicodeError:
+        raise Refusal(
+            f'{name} has another encoding. Open it with "rb", or give its path.'
+        ) from None
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise Refusal(f"{name}: {error}") from None
+
+
+def check_box(box: object) -> None:
+    if not isinstance(box, ShutTheBox):
+        raise Refusal(f"Strategy tables are for Shut the Box. Pass ShutTheBox(), not {box!r}.")
+    if box.one_die_optional:
+        raise Refusal(
+            "A strategy table cannot hold a choice of dice. Leave one_die_optional false, "
+            "or study that rule in 6_house_rules."
+        )
+
+
+def _moves(source: Any) -> list[tuple[int, list[str]]]:
+    """Each row's number, with its open tiles, roll and move, whichever shape the table has."""
+    lacks = [list(COLUMNS)]
+
+    def columns(header: list[str]) -> list[int] | None:
+        keys = [key(cell) for cell in header]
+        position = next((name for name in OPEN if name in keys), "open")
+        wanted = [position, *map(key, COLUMNS[1:])]
+        lacks.append([name for name, k in zip(COLUMNS, wanted, strict=True) if k not in keys])
+        rolls = {
+            i: int(found[1]) for i, cell in enumerate(header) if (found := ROLL.fullmatch(cell))
+        }
+        if not lacks[-1]:
+            named = [k for k in keys if k in wanted]
+            picked = [keys.index(k) for k in wanted]
+        elif len(rolls) > 1 and lacks[-1][-2:] == list(COLUMNS[1:]):
+            # An index's column may have no heading. Then only a full run of rolls tells a header.
+            in_a_run = keys[0] == "" and len(rolls) > 2 and set(np.diff([*rolls.values()])) == {1}
+            if position not in keys and not in_a_run:
+                return None
+            named = [k for k in keys if k == position] + [*map(str, rolls.values())]
+            picked = [keys.index(position) if position in keys else 0, *rolls]
+        else:
+            return None
+        for name in named:
+            if named.count(name) > 1:
+                raise Refusal(f"two columns are headed {name!r}. Rename or delete one.")
+        return picked
+
+    table: Rows | None = read_table(source, columns)
+    if table is None:
+        nearest = min(lacks, key=len)
+        raise Refusal(
+            f"no column is headed {' or '.join(nearest)}. The table needs a header "
+            f"row with {', '.join(COLUMNS)}; or with Open, and a column for each roll."
+        )
+    (_, header), *rows = table
+    if key(header[-1]) == key(COLUMNS[-1]):
+        return rows
+    rolls = [ROLL.sub(r"\1", cell) for cell in header[1:]]
+    return [
+        (number, [position, roll, move])
+        for number, (position, *moves) in rows
+        for roll, move in zip(rolls, moves, strict=True)
+    ]
 
 
 def _strategy(name: str, box: ShutTheBox, rows: list[tuple[int, list[str]]]) -> Strategy:
     table = box.table
     spaced = _is_spaced({cell for _, cells in rows for cell in cells[::2]}, box.tiles)
     readings = cache(lambda cell: _readings(cell, box.tiles, spaced))
+    locate = cache(box.locate)
     odds = np.zeros(len(table.target), np.int64)
     said: dict[int, tuple[int, Tiles]] = {}  # group -> the row that gave it a move, and the move
     blank: dict[int, int] = {}  # group -> a row that left its move empty
@@ -45,21 +124,23 @@ def _strategy(name: str, box: ShutTheBox, rows: list[tuple[int, list[str]]]) -> 
     for number, (open_cell, roll_cell, move_cell) in rows:
         try:
             position = _only(open_cell, readings(open_cell))
-            roll = _roll(roll_cell)
             moves = readings(move_cell)
+            if not position and moves == [()]:
+                continue  # the shut box, which some tables list too
+            roll = _roll(roll_cell)
             move = _only(move_cell, [move for move in moves if sum(move) == roll] or moves)
             if not position:
-                raise ValueError("Open is empty. Give the open tiles.")
+                raise Refusal("Open is empty. Give the open tiles.")
             _check_move(box, position, roll, move)
-            groups = table.groups(box.locate(position))
+            groups = table.groups(locate(position))
             if not groups:
                 continue  # already won under these rules, so the row is never consulted
             lowest, highest = table.roll[groups[0]], table.roll[groups[-1]]
             if not lowest <= roll <= highest:
                 if not move:
                     continue
-                raise ValueError(
-                    f"with {_show(position)} open the dice give {lowest} to {highest}, "
+                raise Refusal(
+                    f"with {box.show_position(position)} open the dice give {lowest} to {highest}, "
                     f"not {roll}. Check the row, and the rules: {box.describe()}"
                 )
             group = groups[roll - lowest]
@@ -68,13 +149,14 @@ def _strategy(name: str, box: ShutTheBox, rows: list[tuple[int, list[str]]]) -> 
                 continue
             earlier, other = said.setdefault(group, (number, move))
             if other != move:
-                raise ValueError(
+                raise Refusal(
                     f"it shuts {spell(move)}, but row {earlier} shuts {spell(other)} for the same "
-                    f"tiles and roll ({_show(position)}, {roll}). Keep one of them."
+                    f"tiles and roll ({box.show_position(position)}, {roll}). Keep one of them."
                 )
-            odds[table.first_move[group] + box.situation(group)[2].index(move)] = 1
+            rivals = table.action[table.moves(group)].tolist()
+            odds[table.first_move[group] + rivals.index(sum(1 << (t - 1) for t in move))] = 1
         except ValueError as error:
-            raise ValueError(f"row {number}: {error}") from None
+            raise Refusal(f"row {number}: {error}") from None
 
     # The game space keeps one of the rivals that all win, so to its readers that move is forced.
     odds[table.first_move[:-1][table.all_win & (table.group_sums(odds) == 0)]] = 1
@@ -84,28 +166,28 @@ def _strategy(name: str, box: ShutTheBox, rows: list[tuple[int, list[str]]]) -> 
         position, roll, rivals = box.situation(gaps[-1])
         where = f"row {blank[gaps[-1]]} gives no move" if gaps[-1] in blank else "there is no row"
         others = f" At least {len(gaps) - 1:,} more choices are missing." if len(gaps) > 1 else ""
-        raise ValueError(
-            f"{where} for a roll of {roll} with {_show(position)} open, which this strategy can "
-            f"reach. Give one of: {', '.join(map(spell, rivals))}.{others}"
+        raise Refusal(
+            f"{where} for a roll of {roll} with {box.show_position(position)} open, which this "
+            f"strategy can reach. Give one of: {', '.join(map(spell, rivals))}.{others}"
         )
     return strategy
 
 
 def _check_move(box: ShutTheBox, position: Tiles, roll: int, move: Tiles) -> None:
     if not set(move) <= set(position):
-        fault = f"only {_show(position)} are open"
+        fault = f"only {box.show_position(position)} are open"
     elif move and sum(move) != roll:
         fault = f"it makes {sum(move)}, and the roll is {roll}"
     elif len(move) > (box.max_tiles_per_move or box.tiles):
         fault = f"a move may shut at most {box.max_tiles_per_move} of the tiles"
     else:
         return
-    raise ValueError(f"shutting {spell(move)} is illegal: {fault}. Correct the row.")
+    raise Refusal(f"shutting {spell(move)} is illegal: {fault}. Correct the row.")
 
 
 def _roll(cell: str) -> int:
     if not re.fullmatch(r"\d{1,3}", digits := _without_decimals(cell)):
-        raise ValueError(f"TotalRolled is {cell[:40]!r}. Give a whole number.")
+        raise Refusal(f"TotalRolled is {cell[:40]!r}. Give a whole number.")
     return int(digits)
 
 
@@ -114,7 +196,7 @@ def _only(cell: str, readings: list[Tiles]) -> Tiles:
         meanings = ", or ".join(
             f"tile{'s' * (len(tiles) > 1)} {' and '.join(map(str, tiles))}" for tiles in readings
         )
-        raise ValueError(f"{cell!r} could mean {meanings}. Put spaces between tiles, in every row.")
+        raise Refusal(f"{cell!r} could mean {meanings}. Put spaces between tiles, in every row.")
     return readings[0]
 
 
@@ -132,7 +214,7 @@ def _readings(cell: str, tiles: int, spaced: bool) -> list[Tiles]:
         return [()]
     words = re.split(r"[\s,+;&]+", text.removeprefix("c").strip("()[]{}, "))
     if len(text) > 200 or not all(word.isdecimal() for word in words):
-        raise ValueError(
+        raise Refusal(
             f"{cell[:40]!r} is not a list of tiles. Write them like 1 9 or 1+9, in a column "
             "formatted as text, so that a spreadsheet does not make a date or a rounded number."
         )
@@ -144,7 +226,7 @@ def _readings(cell: str, tiles: int, spaced: bool) -> list[Tiles]:
         # Tiles are written in rising order, so 123 is not 12 and 3 while 1, 2 and 3 will do.
         found = [cut for cut in found if list(cut) == sorted(cut)] or found
     if not found:
-        raise ValueError(
+        raise Refusal(
             f"{cell!r} is not a set of different tiles from 1 to {tiles}. "
             "Correct it, or pass the rules that the table was made for."
         )
@@ -167,7 +249,3 @@ def _without_decimals(cell: str) -> str:
     if power and len(power[2]) == int(power[3]):
         return power[1] + power[2]
     return re.sub(r"(?<=\d)[.,]0+$", "", cell)
-
-
-def _show(tiles: Tiles) -> str:
-    return " ".join(map(str, tiles))

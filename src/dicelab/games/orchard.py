@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dicelab.checks import whole
+from dicelab.checks import Refusal, whole
 from dicelab.jit import kernel
-from dicelab.table import Array, Game, Table
+from dicelab.rules import Rules
+from dicelab.table import Array, Table
 
 BASKET, RAVEN = -1, -2  # the codes of those rolls; a colour is its tree's index
 NO_PICK = -1
+LONGEST = 1000  # fruit, raven rolls and picks together; the full Orchard has 51
 
 
 class Position(NamedTuple):
@@ -24,7 +26,7 @@ class Position(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Orchard(Game):
+class Orchard(Rules):
     """`trees` trees of `fruit` fruit; `raven` raven rolls lose; a basket takes `picks` fruit."""
 
     trees: int = 4
@@ -40,6 +42,11 @@ class Orchard(Game):
         for field in fields(self):
             object.__setattr__(self, field.name, whole(field.name, getattr(self, field.name), 1))
         self.check_size()
+        if (length := self.trees * self.fruit + self.raven + self.picks) > LONGEST:
+            raise Refusal(
+                f"{self} has {length:,} fruit, raven rolls and picks in all, and the limit is "
+                f"{LONGEST:,}. Choose a shorter game."
+            )
 
     def size(self) -> float:
         harvests = (self.fruit + 1.0) ** self.trees
@@ -67,8 +74,10 @@ class Orchard(Game):
 
     def preference(self, strategy: str) -> Array:
         table = self.table
-        fruit = self._fruit_on(table.source, np.maximum(table.action, 0))
-        return fruit * {"fullest": 1, "emptiest": -1, "favourite": 0}[strategy]
+        liking, choices = np.zeros(len(table.target)), np.flatnonzero(table.rivals[table.group] > 1)
+        fruit = self._fruit_on(table.source[choices], table.action[choices])
+        liking[choices] = fruit * {"fullest": 1, "emptiest": -1, "favourite": 0}[strategy]
+        return liking
 
     def score(self, objective: str) -> Array:
         trees = (self._fruit_on(self.table.label, tree) for tree in range(self.trees))
@@ -82,7 +91,7 @@ class Orchard(Game):
             fruit = ()
         if len(fruit) != self.trees:
             example = ((self.fruit,) * self.trees, self.raven, 0)
-            raise ValueError(
+            raise Refusal(
                 f"A position is (fruit on each of the {self.trees} trees, raven rolls left, "
                 f"picks left), such as {example}, not {position!r}."
             )
@@ -105,6 +114,15 @@ class Orchard(Game):
 
     def read_move(self, action: int) -> int | None:
         return None if action == NO_PICK else action
+
+    @staticmethod
+    def show_position(position: Position) -> str:
+        fruit, raven, picks = Position(*position)
+        return f"{' '.join(map(str, fruit))}, raven {raven}" + f", {picks} to pick" * bool(picks)
+
+    @staticmethod
+    def show_move(move: int | None) -> str:
+        return "" if move is None else f"tree {move}"
 
 
 @kernel

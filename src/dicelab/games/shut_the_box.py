@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dicelab.checks import one_of, whole
+from dicelab.checks import Refusal, flag, one_of, whole
 from dicelab.jit import kernel
-from dicelab.table import Array, Game, Table
+from dicelab.rules import Rules
+from dicelab.table import Array, Table
 
 Tiles = tuple[int, ...]
 
@@ -37,7 +38,7 @@ class Layout(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ShutTheBox(Game):
+class ShutTheBox(Rules):
     """Tiles 1 to `tiles`; won as soon as the open ones total `max_score_to_win` or less.
 
     `one_die` says when a single die is thrown: "never", "low_sum", "high_shut" or "last_tile".
@@ -64,10 +65,15 @@ class ShutTheBox(Game):
         for name, span in bounds.items():
             object.__setattr__(self, name, whole(name, getattr(self, name), *span))
         one_of("one_die rule", self.one_die, ONE_DIE)
-        if not isinstance(self.one_die_optional, bool | np.bool_):
-            raise ValueError(f"one_die_optional is True or False, not {self.one_die_optional!r}.")
-        object.__setattr__(self, "one_die_optional", bool(self.one_die_optional))
+        object.__setattr__(
+            self, "one_die_optional", flag("one_die_optional", self.one_die_optional)
+        )
         self.check_size()
+
+    @property
+    def full(self) -> Tiles:
+        """The opening position."""
+        return tuple(range(1, self.tiles + 1))
 
     @property
     def _most_tiles(self) -> int:
@@ -139,7 +145,7 @@ class ShutTheBox(Game):
         if objective == "count":
             return np.bitwise_count(label).astype(np.int64)
         if self.tiles > MOST_DIGIT_TILES:
-            raise ValueError(
+            raise Refusal(
                 f'The "digits" score works up to {MOST_DIGIT_TILES} tiles, not {self.tiles}. '
                 'Use "sum" or "count".'
             )
@@ -150,10 +156,10 @@ class ShutTheBox(Game):
 
     def locate(self, position: Any, roll: Any = None) -> int:
         if isinstance(position, str) or not isinstance(position, Iterable):
-            raise ValueError(f"A position is its open tiles, such as (1, 2, 4), not {position!r}.")
+            raise Refusal(f"A position is its open tiles, such as (1, 2, 4), not {position!r}.")
         tiles = [whole("A tile", tile, 1, self.tiles) for tile in position]
         if len(set(tiles)) < len(tiles):
-            raise ValueError(f"The position {position} names a tile twice. Give each tile once.")
+            raise Refusal(f"The position {position} names a tile twice. Give each tile once.")
         mask = sum(1 << (tile - 1) for tile in tiles)
         _, number, entry = _layout(self)
         if roll is not None and number[mask, CHOOSE] >= 0:
@@ -175,6 +181,18 @@ class ShutTheBox(Game):
 
     def read_move(self, action: int) -> Tiles | int:
         return -action if action < 0 else self.read_position(action)
+
+    def as_move(self, answer: Any) -> Any:
+        listed = isinstance(answer, list | set | frozenset | tuple | np.ndarray)
+        return tuple(sorted(answer)) if listed else answer
+
+    @staticmethod
+    def show_position(position: Tiles) -> str:
+        return " ".join(map(str, position))
+
+    @staticmethod
+    def show_move(move: Tiles | int) -> str:
+        return spell(move)
 
 
 def spell(move: Tiles | int) -> str:

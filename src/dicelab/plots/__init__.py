@@ -1,8 +1,20 @@
 """The notebooks' figures. Importing this sets one look for all of them."""
 
 from dicelab.plots.card import card_files, card_page
-from dicelab.plots.charts import bars, chart, heatmap, histograms, intervals, spreads
-from dicelab.plots.pieces import box_rows, orchards
+from dicelab.plots.charts import (
+    bars,
+    chart,
+    columns,
+    heatmap,
+    histogram,
+    histograms,
+    intervals,
+    lines,
+    ranges,
+    spreads,
+)
+from dicelab.plots.palette import fruit
+from dicelab.plots.pieces import box_rows, moves, orchards
 from dicelab.plots.style import colour
 
 __all__ = [
@@ -12,9 +24,15 @@ __all__ = [
     "card_page",
     "chart",
     "colour",
+    "columns",
+    "fruit",
     "heatmap",
+    "histogram",
     "histograms",
     "intervals",
+    "lines",
+    "moves",
     "orchards",
+    "ranges",
     "spreads",
 ]

@@ -6,8 +6,8 @@ from textwrap import fill
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dicelab.card import RULES_OF_THUMB, Card, Line
-from dicelab.exact import evaluate
+from dicelab.analysis.card import RULES_OF_THUMB, Card, Line
+from dicelab.analysis.exact import evaluate
 from dicelab.games.shut_the_box import spell
 from dicelab.plots.pieces import strip, tile
 
@@ -18,6 +18,7 @@ def card_page(card: Card) -> Figure:
     box = card.rules
     page = Figure(figsize=(WIDTH, HEIGHT), facecolor="white")
     page.set_layout_engine("none")
+    page.set_label("The card: a rule for Shut the Box, and its exceptions")
 
     def write(inches_down: float, text: str, size: float = 11, weight: str = "normal") -> None:
         page.text(0.08, 1 - inches_down / HEIGHT, text, size=size, weight=weight, va="top")

@@ -1,34 +1,45 @@
-"""Charts that more than a line or two of a notebook would only clutter."""
+"""Charts that more than a line or two of a notebook would only clutter.
+
+Each returns its axes, to restyle or save. The figure shows when the cell ends.
+"""
 
 from collections.abc import Mapping, Sequence
+from textwrap import fill
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from dicelab.palette import INK
-from dicelab.plots.style import colour
-from dicelab.sampling import wilson
+from dicelab.analysis.sampling import wilson
+from dicelab.plots.palette import INK
+from dicelab.plots.style import colour, colours_for, quiet, titled
 
-PERCENT = FuncFormatter(lambda share, _: f"{100 * share:.6g}%")
-THOUSANDS = FuncFormatter(lambda number, _: f"{number:,.10g}")
+
+def _percent(share: float, _: Any) -> str:
+    return f"{100 * share:.6g}%"
+
+
+def _number(number: float, _: Any) -> str:
+    return f"{number / 1e6:,.6g}m" if abs(number) >= 1e6 else f"{number:,.10g}"
 
 
 def chart(
-    title: str, xlabel: str, ylabel: str = "", percent: str = "", height: float = 3.8
+    title: str, xlabel: str, ylabel: str = "", percent: str = "", height: float = 3.6, log: str = ""
 ) -> Axes:
-    """Labelled axes to draw on. `percent` names those, "x" or "y", that show percentages."""
-    _, ax = plt.subplots(figsize=(8, height))
-    ax.set(xlabel=xlabel, ylabel=ylabel)
-    ax.figure.suptitle(title, x=0.01, ha="left", wrap=True)
-    ax.xaxis.set_major_formatter(PERCENT if "x" in percent else THOUSANDS)
-    ax.yaxis.set_major_formatter(PERCENT if "y" in percent else THOUSANDS)
-    if "x" not in percent:
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-    return ax
+    """Labelled axes to draw on. `percent` and `log` name the axes, "x" or "y", that are so."""
+    _, ax = titled(title, height)
+    ax.set(xlabel=xlabel, ylabel=ylabel, **{f"{name}scale": "log" for name in log})
+    for name, axis in ("x", ax.xaxis), ("y", ax.yaxis):
+        axis.set_major_formatter(FuncFormatter(_percent if name in percent else _number))
+        if name in log:
+            axis.set_major_locator(LogLocator(numticks=7))
+            axis.set_minor_locator(NullLocator())
+        elif name == "x":
+            axis.set_major_locator(MaxNLocator(5, integer="x" not in percent, steps=[1, 2, 5, 10]))
+    return quiet(ax)
 
 
 def bars(
@@ -38,19 +49,68 @@ def bars(
     style: str = "{:.2%}",
     colours: Sequence[str] | None = None,
     log: bool = False,
-) -> None:
+) -> Axes:
     """A labelled bar for each value, coloured by its name unless `colours` names others."""
     series = pd.Series(values, dtype=float)
-    ax = chart(title, xlabel, percent="x" * ("%" in style), height=1.2 + 0.36 * len(series))
+    ax = chart(title, xlabel, "", "x" * ("%" in style), 1.2 + 0.38 * len(series), "x" * log)
     fills = [colour(name) for name in (series.index if colours is None else colours)]
-    drawn = ax.barh(range(len(series)), series, color=fills, log=log, height=0.7)
+    drawn = ax.barh(range(len(series)), series, color=fills, height=0.7)
     ax.bar_label(drawn, [style.format(value) for value in series], padding=4)
     _name_rows(ax, series.index)
-    ax.margins(x=0.13)
+    ax.margins(x=0.24)
     if log:
-        ax.set_xlim(left=min(series.min(), 1) / 1.5)
-        ax.xaxis.set_major_formatter(THOUSANDS)
-    plt.show()
+        ax.set_xlim(min(series.min(), 1) / 1.5, series.max() * 6)
+    return ax
+
+
+def columns(title: str, xlabel: str, ylabel: str, shares: pd.DataFrame) -> Axes:
+    """A bar at each number of the index, with the columns stacked."""
+    ax, below = chart(title, xlabel, ylabel, "y"), 0.0
+    for (name, share), ink in zip(shares.items(), colours_for(shares), strict=True):
+        ax.bar(shares.index, share, bottom=below, color=ink, label=name, in_layout=False)
+        below = below + share
+    return _legend(ax)
+
+
+def histogram(title: str, xlabel: str, ylabel: str, counts: Any) -> Axes:
+    """How counts are spread, on a log scale, which has no place for those of 0."""
+    ax = chart(title, xlabel, ylabel, log="x")
+    ax.hist(
+        counts,
+        np.unique(np.geomspace(1, max(counts) + 1, 45).round()).tolist(),
+        color=colour("random"),
+    )
+    return ax
+
+
+def lines(
+    title: str,
+    xlabel: str,
+    ylabel: str,
+    curves: Mapping[str, Any] | pd.DataFrame,
+    levels: Mapping[str, float] | None = None,
+    percent: str = "",
+    log: str = "",
+) -> Axes:
+    """A line for each Series, and a dashed one at each of `levels`.
+
+    A DataFrame in place of a Series has a row for each x: its median is drawn, and a band from
+    its lowest column to its highest.
+    """
+    ax, levels = chart(title, xlabel, ylabel, percent, 3.9, log), levels or {}
+    inks = dict(
+        zip(names := list(dict.fromkeys([*curves, *levels])), colours_for(names), strict=True)
+    )
+    for name, curve in curves.items():
+        runs = pd.DataFrame(curve, dtype=float)
+        if runs.shape[1] > 1:
+            ax.fill_between(
+                runs.index, runs.min(axis=1), runs.max(axis=1), fc=inks[name], alpha=0.22
+            )
+        ax.plot(runs.median(axis=1), ".-" if len(runs) < 60 else "-", color=inks[name], label=name)
+    for name, level in levels.items():
+        ax.axhline(level, color=inks[name], ls="--", lw=1.3, label=None if name in curves else name)
+    return _legend(ax)
 
 
 def intervals(
@@ -60,7 +120,7 @@ def intervals(
     games: Any,
     colours: Sequence[str],
     exact: Any = None,
-) -> None:
+) -> Axes:
     """Win rates with their 95% intervals. A row with no games gets none."""
     ax = chart(
         title, "win rate, with its 95% interval", percent="x", height=1.7 + 0.25 * len(labels)
@@ -70,66 +130,85 @@ def intervals(
             ax.plot(wilson(won, played), [row, row], color=colour(name), linewidth=3, alpha=0.6)
             ax.plot(won / played, row, "o", color=colour(name))
     if exact is not None:
-        ax.plot(exact, range(len(labels)), "|", color=INK, markersize=16, label="exact value")
-        ax.figure.legend(loc="outside lower right")
+        ax.plot(list(exact), range(len(labels)), "|", color=INK, markersize=16, label="exact value")
     _name_rows(ax, labels)
-    plt.show()
+    return _legend(ax)
 
 
-def heatmap(title: str, chances: pd.DataFrame, marks: Mapping[str, tuple[int, int]]) -> None:
+def heatmap(title: str, chances: pd.DataFrame, marks: Mapping[str, tuple[int, int]]) -> Axes:
     """Win chances in a grid. `marks` are (row, column) labels of cells to frame."""
-    ax = chart(title, chances.columns.name, chances.index.name, height=1.6 + 0.36 * len(chances))
+    ax = chart(title, chances.columns.name, chances.index.name, height=1.6 + 0.33 * len(chances))
     ax.imshow(chances, cmap="Blues", vmin=0, vmax=1.15, origin="lower", aspect="auto")
     ax.set_xticks(range(chances.shape[1]), chances.columns)
     ax.set_yticks(range(chances.shape[0]), chances.index)
     ax.grid(False)
     for (y, x), chance in np.ndenumerate(chances.to_numpy()):
         ink = "white" if chance > 0.65 else INK
-        ax.text(x, y, f"{chance:.0%}", ha="center", va="center", color=ink, fontsize=9)
+        text = ">99%" if 0.995 <= chance < 1 else "<1%" if 0 < chance < 0.005 else f"{chance:.0%}"
+        ax.text(x, y, text, ha="center", va="center", color=ink, fontsize=10, in_layout=False)
     for (label, (row, column)), edge in zip(marks.items(), (INK, colour("fewest")), strict=False):
         if row in chances.index and column in chances.columns:
             corner = chances.columns.get_loc(column) - 0.5, chances.index.get_loc(row) - 0.5
-            ax.add_patch(plt.Rectangle(corner, 1, 1, fill=False, ec=edge, lw=2.5, label=label))
-    if ax.patches:
-        ax.figure.legend(loc="outside lower center", ncols=2)
-    plt.show()
+            ax.add_patch(Rectangle(corner, 1, 1, fill=False, ec=edge, lw=2.5, label=label))
+    return _legend(ax)
 
 
-def histograms(title: str, reruns: pd.DataFrame, article: Mapping[str, float]) -> None:
-    """How each column varies over the reruns, with the article's value where there is one."""
-    key = "the article (which rounds its win rate to a whole percent)"
-    figure, axes = plt.subplots(2, 3, figsize=(9, 5))
-    figure.suptitle(title, x=0.01, ha="left")
-    for ax, (label, values) in zip(axes.flat, reruns.items(), strict=True):
+def histograms(title: str, reruns: pd.DataFrame, article: Mapping[str, float]) -> Axes:
+    """How each column varies over the reruns, and the article's value. Returns the first axes."""
+    rows = (reruns.shape[1] + 1) // 2
+    _, axes = titled(title, 0.8 + 1.7 * rows, rows, 2)
+    for ax, (label, values) in zip(axes.flat, reruns.items(), strict=False):
         is_rate = values.dtype.kind == "f"
         width = max(1, np.ceil(np.ptp(values.to_numpy()) / 20))
         bins = 20 if is_rate else np.arange(values.min() - 0.5, values.max() + width, width)
-        ax.hist(values, bins, color=colour("culled"))
-        ax.set(xlabel=label, ylabel="reruns")
-        ax.xaxis.set_major_locator(MaxNLocator(4, integer=not is_rate, steps=[1, 2, 5, 10]))
-        ax.xaxis.set_major_formatter(PERCENT if is_rate else THOUSANDS)
+        ax.hist(values, bins, histtype="stepfilled", color=colour("culled"))
+        ax.set(xlabel=label, ylabel="reruns" if ax in axes.flat[::2] else "")
+        ax.xaxis.set_major_locator(MaxNLocator(3, integer=not is_rate, steps=[1, 2, 5, 10]))
+        ax.xaxis.set_major_formatter(FuncFormatter(_percent if is_rate else _number))
         if label in article:
-            ax.axvline(article[label], color=colour("article"), linestyle="--", label=key)
-    if article:
-        figure.legend(*axes.flat[0].get_legend_handles_labels(), loc="outside lower center")
-    plt.show()
+            ax.axvline(article[label], color=colour("article"), ls="--", label="the article")
+    return _legend(quiet(axes.flat[0]))
 
 
-def spreads(title: str, xlabel: str, chances: pd.DataFrame, lines: Mapping[str, float]) -> None:
+def ranges(
+    title: str,
+    xlabel: str,
+    samples: pd.DataFrame,
+    marks: Mapping[str, float],
+    percent: bool = False,
+) -> Axes:
+    """For each column its median, its middle 95% and its extremes; and a line at each mark."""
+    ax = chart(title, xlabel, percent="x" * percent, height=1.6 + 0.33 * samples.shape[1])
+    for y, (_, values) in enumerate(samples.items()):
+        least, low, middle, high, most = values.quantile([0, 0.025, 0.5, 0.975, 1])
+        ax.plot([least, most], [y, y], color=colour("culled"), lw=1)
+        ax.plot(
+            [low, high], [y, y], color=colour("culled"), lw=6, label=None if y else "95% of reruns"
+        )
+        ax.plot(middle, y, "|", color="white", markersize=6)
+    for name, mark in marks.items():
+        ax.axvline(mark, color=colour(name), ls="--", label=name)
+    _name_rows(ax, samples.columns)
+    return _legend(ax)
+
+
+def spreads(title: str, xlabel: str, chances: pd.DataFrame, lines: Mapping[str, float]) -> Axes:
     """Win chances, a column of reruns for each x, under lines for the optimum and the like."""
-    ax = chart(title, xlabel, "exact win chance", percent="y")
-    x, green = chances.columns.to_numpy(float), colour("culled")
-    ax.fill_between(x, chances.min(), chances.max(), color=green, alpha=0.25, label="all reruns")
-    ax.plot(x, chances.mean(), "o-", color=green, label="their mean")
-    for label, value in lines.items():
-        ax.axhline(value, color=colour(label), linestyle="--", label=label)
-    ax.set_xscale("log")
-    ax.xaxis.set_major_formatter(THOUSANDS)
-    ax.figure.legend(loc="outside lower center", ncols=4)
-    plt.show()
+    return _lines(title, xlabel, "exact win chance", {"culled": chances.T}, lines, "y", "x")
+
+
+_lines = lines
+
+
+def _legend(ax: Axes) -> Axes:
+    handles, labels = ax.get_legend_handles_labels()
+    if labels:
+        across = int(np.clip(62 // (max(map(len, labels)) + 6), 1, 4))
+        ax.figure.legend(handles, labels, loc="outside lower center", ncols=across)
+    return ax
 
 
 def _name_rows(ax: Axes, labels: Any) -> None:
-    ax.set_yticks(range(len(labels)), [str(label) for label in labels])
+    ax.set_yticks(range(len(labels)), [fill(str(label), 28) for label in labels], parse_math=False)
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.grid(False, axis="y")

@@ -1,16 +1,17 @@
 """Tiles drawn as tiles, and fruit as fruit."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle, Ellipse, FancyBboxPatch, Polygon, Rectangle
 
-from dicelab import palette
-from dicelab.games.orchard import Orchard, Position
-from dicelab.games.shut_the_box import ShutTheBox, Tiles
-from dicelab.palette import BLUE, DARK_WOOD, INK, LEAF, WOOD
+from dicelab.games.orchard import Orchard
+from dicelab.games.shut_the_box import ShutTheBox, Tiles, spell
+from dicelab.plots import palette
+from dicelab.plots.palette import BLUE, DARK_WOOD, INK, LEAF, WOOD
+from dicelab.plots.style import WIDTH, quiet, titled
 
 # face, edge and number
 LOOKS = {
@@ -24,10 +25,11 @@ LOOKS = {
 def tile(ax: Axes, x: float, y: float, number: int | str, look: str, size: float = 10) -> None:
     face, edge, ink = LOOKS[look]
     shape = FancyBboxPatch((x - 0.33, y - 0.31), 0.66, 0.62, "round,pad=0.1", fc=face, ec=edge)
-    ax.add_patch(shape)
+    shape.set_in_layout(False)  # measuring hundreds of tiles is slow, and changes nothing
+    ax.add_artist(shape)
     ax.text(
         x, y, str(number), ha="center", va="center_baseline", color=ink, size=size, weight="bold"
-    )
+    ).set_in_layout(False)
 
 
 def strip(
@@ -44,36 +46,44 @@ def strip(
         tile(ax, number, y, number, look, size)
 
 
-def box_rows(title: str, box: ShutTheBox, rows: Sequence[tuple[str, Tiles, Tiles, str]]) -> None:
+def box_rows(title: str, box: ShutTheBox, rows: Sequence[tuple[str, Tiles, Tiles, str]]) -> Axes:
     """A box for each row of (label, open tiles, tiles being shut, note). The move is in blue."""
-    width = box.tiles + 14
-    figure, ax = plt.subplots(figsize=(0.36 * width, 0.36 * len(rows) + 0.55))
-    figure.suptitle(title, x=0.01, ha="left")
+    left, right = (0.09 * max([len(row[n]) for row in rows], default=0) + 0.15 for n in (0, 3))
+    unit = min(0.4, max(WIDTH - left - right - 0.1, 2) / box.tiles)  # inches a tile
+    _, ax = titled(title, max(unit, 0.28) * len(rows) + 0.5)
     for y, (label, is_open, move, note) in enumerate(rows):
-        strip(ax, y, box.tiles, {"play": move, "open": is_open}, "shut")
-        ax.text(0.2, y, label, ha="right", va="center")
-        ax.text(box.tiles + 0.8, y, note, va="center")
-    ax.set(xlim=(-3, width - 3), ylim=(len(rows) - 0.45, -0.55))
+        strip(ax, y, box.tiles, {"play": move, "open": is_open}, "shut", min(12, 36 * unit))
+        ax.text(0.3, y, label, ha="right", va="center", in_layout=False)
+        ax.text(box.tiles + 0.75, y, note, va="center", in_layout=False)
+    start = 0.5 - left / unit
+    ax.set(xlim=(start, start + (WIDTH - 0.1) / unit), ylim=(len(rows) - 0.45, -0.55))
     ax.axis("off")
-    plt.show()
+    return quiet(ax)
 
 
-def orchards(title: str, orchard: Orchard, positions: Mapping[str, Position]) -> None:
-    """The board at a few moments: the fruit on the trees, and the raven on its path."""
-    figure, axes = plt.subplots(1, len(positions), figsize=(9, 2.3), squeeze=False)
-    figure.suptitle(title, x=0.01, ha="left")
+def moves(title: str, box: ShutTheBox, rows: Any, notes: Iterable[str] | None = None) -> Axes:
+    """As `box_rows`, for a DataFrame with the columns Open, TotalRolled and Removed."""
+    notes = [f"shut {spell(move)}" for move in rows.Removed] if notes is None else notes
+    labels = [f"roll {roll}" for roll in rows.TotalRolled]
+    return box_rows(title, box, list(zip(labels, rows.Open, rows.Removed, notes, strict=True)))
+
+
+def orchards(title: str, orchard: Orchard, positions: Mapping[str, Sequence[Any]]) -> Axes:
+    """The board at a few moments, each (fruit on each tree, raven rolls left)."""
     width = max(orchard.trees, 3)
-    for ax, (label, position) in zip(axes.flat, positions.items(), strict=True):
-        for tree, left in enumerate(position.fruit):
+    height = 0.9 + min(2 * WIDTH / len(positions) / width, 1.6)
+    _, axes = titled(title, height, 1, len(positions), squeeze=False)
+    for ax, (label, (fruit, raven, *_)) in zip(axes.flat, positions.items(), strict=True):
+        for tree, left in enumerate(fruit):
             _tree(ax, tree + (width - orchard.trees + 1) / 2, orchard.fruit, left, tree)
         steps = np.linspace(0.35, width - 0.35, orchard.raven + 1)
         ax.plot(steps[:-1], np.full(orchard.raven, -0.5), "o", color="#cccccc", markersize=5)
         ax.plot(steps[-1], -0.5, "s", color=DARK_WOOD, markersize=7)
-        _raven(ax, steps[orchard.raven - position.raven], -0.27)
+        _raven(ax, steps[orchard.raven - raven], -0.27)
         ax.set(xlim=(-0.1, width + 0.1), ylim=(-0.65, 1.35), aspect="equal")
-        ax.set_title(label, loc="center", size=10, weight="normal")
+        ax.set_title(label, loc="center", size=11, weight="normal")
         ax.axis("off")
-    plt.show()
+    return quiet(axes.flat[0])
 
 
 def _tree(ax: Axes, x: float, fruit: int, left: int, tree: int) -> None:

@@ -1,9 +1,16 @@
 """One look for every figure, in Okabe and Ito's colour-blind-safe colours."""
 
+from textwrap import fill
+from typing import Any, TypeVar
+
 import matplotlib.pyplot as plt
 from cycler import cycler
 
-from dicelab.palette import BLUE, DARK_WOOD, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY
+from dicelab.plots.palette import BLUE, DARK_WOOD, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY
+from dicelab.study import pictures
+
+WIDTH = 6.2  # inches: narrow enough that the labels can be read on a phone
+Drawing = TypeVar("Drawing")
 
 _COLOURS = {
     "optimal": BLUE,
@@ -19,6 +26,14 @@ _COLOURS = {
     "lowest": DARK_WOOD,
     "card": GREEN,
     "article": INK,
+    "culling": GREEN,
+    "pooling": PURPLE,
+    "Monte Carlo control": RED,
+    "Q-learning": BLUE,
+    "fewest tiles": ORANGE,
+    "perfect play": BLUE,
+    "won": BLUE,
+    "lost": GREY,
 }
 
 
@@ -27,14 +42,41 @@ def colour(strategy: str) -> str:
     return _COLOURS.get(strategy, SKY)
 
 
+def colours_for(names: Any) -> list[str]:
+    """As `colour`, but names that it does not know get different ones."""
+    taken = {_COLOURS.get(name) for name in names}
+    spare = [c for c in (SKY, ORANGE, GREEN, PURPLE, RED, BLUE, DARK_WOOD, GREY) if c not in taken]
+    return [_COLOURS.get(name) or (spare.pop(0) if spare else INK) for name in names]
+
+
+def titled(title: str, height: float, rows: int = 1, columns: int = 1, **options: Any) -> Any:
+    """A figure and its axes. A long title is wrapped, and takes no room from them."""
+    lines = fill(title, 56)
+    size = WIDTH, height + 0.2 * lines.count("\n")
+    figure, axes = plt.subplots(rows, columns, figsize=size, **options)
+    figure.suptitle(lines, x=0.01, ha="left", parse_math=False)
+    return figure, axes
+
+
+def quiet(drawing: Drawing) -> Drawing:
+    """The figure shows when its cell ends, so what a helper returns should print nothing."""
+    drawing._ipython_display_ = _nothing  # type: ignore[attr-defined]
+    return drawing
+
+
+def _nothing() -> None:
+    pass
+
+
+pictures.install()
 plt.rcParams.update(
     {
-        "figure.figsize": (8, 3.8),
+        "figure.figsize": (WIDTH, 3.6),
         "figure.dpi": 100,
         "figure.constrained_layout.use": True,
         "figure.titleweight": "bold",
-        "figure.titlesize": 11.5,
-        "font.size": 10,
+        "figure.titlesize": 12,
+        "font.size": 11,
         "axes.titlesize": 11.5,
         "axes.titleweight": "bold",
         "axes.titlelocation": "left",
@@ -45,5 +87,7 @@ plt.rcParams.update(
         "axes.grid": True,
         "grid.color": "#e8e8e8",
         "legend.frameon": False,
+        "savefig.dpi": pictures.DPI,
+        "svg.hashsalt": "dicelab",  # the same figure is the same file
     }
 )

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NoReturn
 
 from dicelab import __version__
-from dicelab.study import catalogue
 
 FAILED, REFUSED, INTERRUPTED = 1, 2, 130
 
@@ -17,9 +16,11 @@ examples:
   dicelab run                            both games, at the articles' full size
   dicelab run orchard -p raven 5         one game, under other rules
   dicelab run 3_culling -p alpha 0.01    one notebook, with the parts that it needs
+  dicelab run beyond                     the notebooks that go beyond the articles
+  dicelab run mine.ipynb -p games 1e6    any notebook with a cell tagged "parameters"
   dicelab parameters 3_culling           list a notebook's parameters
 """
-STUDY_HELP = f"one of {', '.join((*catalogue.STUDIES, *catalogue.NOTEBOOKS))} (default: both games)"
+STUDY_HELP = "orchard, shut-the-box, beyond, or a notebook's name or path (default: both games)"
 
 
 class Parser(argparse.ArgumentParser):
@@ -62,6 +63,11 @@ def parser() -> Parser:
     sweep.add_argument("--out", type=Path, metavar="DIR", help="default: runs/ and the grid's name")
     sweep.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
 
+    advisor = commands.add_parser("advisor", help="write the advisor, one page that works offline")
+    advisor.add_argument(
+        "--out", type=Path, metavar="FILE", help="default: runs/advisor.html, which is then opened"
+    )
+
     lab = commands.add_parser(
         "lab",
         help="copy the notebooks to a folder and open them in JupyterLab",
@@ -78,34 +84,58 @@ def main(argv: Sequence[str] | None = None) -> int:
     args, others = top.parse_known_args(words)
     if others and args.command != "lab":
         top.error(f"unrecognized arguments: {' '.join(others)}")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a polite kill is a Ctrl-C
+    interrupted = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        if not interrupted:  # a second Ctrl-C must not cut the clearing up short
+            interrupted = True
+            raise KeyboardInterrupt
+
+    kinds = signal.SIGINT, signal.SIGTERM  # a polite kill is a Ctrl-C
+    before = {kind: signal.signal(kind, interrupt) for kind in kinds}
     try:
-        if args.command == "run":
-            from dicelab.runner.run import run_command
-
-            return (
-                0 if run_command(args.study, args.parameters, args.out, args.overwrite) else FAILED
-            )
-        if args.command == "sweep":
-            from dicelab.runner.sweep import sweep_command
-
-            return 0 if sweep_command(args.grid, args.out, args.scheduler) else FAILED
-        if args.command == "lab":
-            from dicelab.runner.lab import lab_command
-
-            # The folder comes first, so that the 8890 of "--port 8890" is not taken for one.
-            if words[1:] and not words[1].startswith("-"):
-                return lab_command(args.folder, words[2:])
-            return lab_command(None, words[1:])
-        if args.command == "parameters":
-            for name in catalogue.choose(args.study, {}):
-                print(name, *catalogue.parameters_cell(name).splitlines(), sep="\n  ")
-        else:
+        if args.command is None:
             top.print_help()
-    except (ValueError, OSError) as error:
+        return 0 if args.command is None else _carry_out(args, words)
+    except BaseException as error:
+        # In the middle of an import, Ctrl-C can come out as any error at all.
+        if interrupted or isinstance(error, KeyboardInterrupt):
+            print("dicelab: interrupted.", file=sys.stderr)
+            return INTERRUPTED
+        if not isinstance(error, ValueError | OSError):
+            raise
         print("dicelab:", *str(error).split(), file=sys.stderr)
         return REFUSED
-    except KeyboardInterrupt:
-        print("dicelab: interrupted.", file=sys.stderr)
-        return INTERRUPTED
+    finally:
+        for kind, handler in before.items():
+            signal.signal(kind, signal.SIG_IGN if interrupted else handler)
+
+
+def _carry_out(args: argparse.Namespace, words: list[str]) -> int:
+    if args.command == "run":
+        from dicelab.runner.run import run_command
+
+        return 0 if run_command(args.study, args.parameters, args.out, args.overwrite) else FAILED
+    if args.command == "sweep":
+        from dicelab.runner.sweep import sweep_command
+
+        return 0 if sweep_command(args.grid, args.out, args.scheduler) else FAILED
+    if args.command == "lab":
+        from dicelab.runner.lab import lab_command
+
+        # The folder comes first, so that the 8890 of "--port 8890" is not taken for one.
+        if words[1:] and not words[1].startswith("-"):
+            return lab_command(args.folder, words[2:])
+        return lab_command(None, words[1:])
+    if args.command == "advisor":
+        from dicelab.runner.lab import advisor_command
+
+        advisor_command(args.out)
+    else:
+        from dicelab.runner.plan import find, with_needs
+
+        for notebook in with_needs(find(args.study, Path()), {}):
+            lines = notebook.cell.splitlines() if notebook.parameters else ["(none)"]
+            print(notebook.name, *lines, sep="\n  ")
     return 0

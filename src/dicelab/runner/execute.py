@@ -1,5 +1,6 @@
-"""Execute one notebook with papermill, on a kernel that is ours and does not outlive us."""
+"""Execute one notebook, on a kernel that is ours and does not outlive us."""
 
+import json
 import logging
 import os
 import subprocess
@@ -7,36 +8,50 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
-import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError
+from nbformat import NotebookNode
 
 from dicelab.runner.plan import Step
+from dicelab.study.catalogue import INJECTED, has_tag
+
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+# exit() would end the kernel quietly, and must fail as sys.exit() does.
+PRELUDE = """\
+__import__("dicelab.study.pictures").study.pictures.install()
+exit = quit = __import__("sys").exit
+"""
 
 
-class NotebookFailed(Exception):
-    """Says which notebook failed, and why, in one line."""
-
-    def __init__(self, name: str, cause: str) -> None:
-        super().__init__(f"{name} failed: {' '.join(cause.split())[:500]}")
-        self.name = name
+def prepare(step: Step) -> NotebookNode:
+    """The notebook with its parameters in place, as papermill would put them."""
+    stored = json.loads(step.notebook.text)
+    cells = stored["cells"]
+    if step.injected:
+        last = max(i for i, cell in enumerate(cells) if has_tag(cell, "parameters"))
+        new = {"cell_type": "code", "source": step.cell(), "metadata": {"tags": [INJECTED]}}
+        cells.insert(last + 1, new)
+    for number, cell in enumerate(cells):
+        cell["id"] = f"cell-{number}"
+        cell |= {"outputs": [], "execution_count": None} if cell["cell_type"] == "code" else {}
+    metadata = stored["metadata"] | {"kernelspec": KERNEL}
+    return nbformat.from_dict(stored | {"metadata": metadata, "nbformat": 4, "nbformat_minor": 5})
 
 
 def execute(
-    step: Step,
-    out: Path,
+    notebook: NotebookNode,
+    desk: Path,
     env: dict[str, str],
-    cwd: Path | None = None,
-    abandoned: Callable[[], bool] = lambda: False,
-    progress: bool = False,
-) -> None:
-    """Save the executed notebook, or as much as ran, to `out`. Stop if `abandoned()` says so."""
-    logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    kernels: list[Any] = []
+    cwd: Path,
+    abandoned: Callable[[], bool],
+    progress: bool,
+) -> str:
+    """Fill in the outputs, as far as it gets. Returns why it failed, or nothing."""
     environment = os.environ | env | ({} if progress else {"TQDM_DISABLE": "1"})
     environment.pop("MPLBACKEND", None)  # any other backend drops the figures
 
@@ -45,41 +60,42 @@ def execute(
             # With no folders to search, "python3" can only be this very interpreter.
             self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
             if os.name == "posix":  # kernels that start together can race for a TCP port
-                self.transport, self.ip = "ipc", str(Path(sockets, "kernel"))
-            kernels.append(self)
+                self.transport, self.ip = "ipc", str(desk / "kernel")
             quiet = subprocess.DEVNULL
             await super().start_kernel(
                 **options | {"env": environment, "cwd": cwd, "stdout": quiet, "stderr": quiet}
             )
 
-    def run() -> None:
-        papermill.execute_notebook(
-            nbformat.reads(step.source, as_version=4),
-            str(out).replace("{", "{{").replace("}", "}}"),  # papermill formats the path
-            parameters=step.injected,
-            kernel_name="python3",
-            kernel_manager_class=Manager,
-            progress_bar=False,
-            stderr_file=sys.stderr if progress else None,  # the notebook's own progress bars
-        )
+    class Client(NotebookClient):
+        def output(self, outs: Any, msg: Any, *where: Any) -> Any:
+            text = msg["content"].get("text", "")
+            if progress and msg["content"].get("name") == "stderr" and text.startswith("\r"):
+                return print(text, end="", file=sys.stderr)  # a progress bar
+            return super().output(outs, msg, *where)
 
-    out.parent.mkdir(parents=True, exist_ok=True)
-    short = "/tmp" if os.access("/tmp", os.W_OK) else None  # a socket's path has 100 bytes at most
-    # papermill runs on a thread of its own, so that Ctrl-C comes here and not to its handlers.
-    with TemporaryDirectory(dir=short) as sockets, ThreadPoolExecutor(1) as thread:
-        job = thread.submit(run)
-        try:
-            while wait([job], timeout=0.1).not_done:
-                if abandoned():
-                    raise KeyboardInterrupt
-        finally:
-            while wait([job], timeout=0.1).not_done:
-                for kernel in kernels:
-                    if process := getattr(kernel.provisioner, "process", None):
-                        process.kill()
+    def begin(**_: Any) -> None:
+        assert client.kc
+        client.kc.execute(PRELUDE, silent=True, stop_on_error=False)
+
+    log = logging.Logger("quiet", logging.CRITICAL + 1)
+    client = Client(
+        notebook,
+        kernel_manager_class=Manager,
+        on_notebook_start=begin,
+        record_timing=False,
+        startup_timeout=300,
+        log=log,
+    )
+    # On a thread of its own, so that this one can watch, and Ctrl-C never reaches its handlers.
+    with ThreadPoolExecutor(1) as thread:
+        job = thread.submit(client.execute)
+        while wait([job], timeout=0.05).not_done:
+            process = getattr(getattr(client.km, "provisioner", None), "process", None)
+            if process and abandoned():
+                process.kill()
     error = job.exception()
-    if isinstance(error, papermill.PapermillExecutionError):
-        cause = f"{error.ename}: {error.evalue or 'a check did not hold'}"
-        raise NotebookFailed(step.name, f"cell {error.exec_count}: {cause}")
-    if error:
-        raise NotebookFailed(step.name, f"{type(error).__name__}: {error}")
+    if isinstance(error, CellExecutionError):
+        number = max(cell.get("execution_count") or 0 for cell in notebook.cells)
+        said = error.evalue if error.evalue not in ("", "None") else "it gave no reason"
+        return f"cell {number}: {said if error.ename == 'Refusal' else f'{error.ename}: {said}'}"
+    return f"{type(error).__name__}: {error}" if error else ""

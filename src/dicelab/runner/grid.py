@@ -2,7 +2,8 @@
 
 import json
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache
 from hashlib import sha256
 from itertools import product
 from math import prod
@@ -11,10 +12,12 @@ from typing import Any
 
 import yaml
 
-from dicelab.checks import one_of
-from dicelab.files.sheets import decode
-from dicelab.runner.plan import Step, make_plan
-from dicelab.study.parameters import clean
+import dicelab
+from dicelab.checks import Refusal, one_of
+from dicelab.files.disk import decode
+from dicelab.runner.plan import Step, find, make_plan, with_needs
+from dicelab.study.folder import FILE, stored
+from dicelab.study.parameters import refuse_split_number
 
 MOST_RUNS = 10_000
 MOST_BYTES = 1_000_000
@@ -27,91 +30,133 @@ class Job:
     name: str
     parameters: dict[str, Any]
     plan: list[Step]
-    files: dict[str, bytes]
+    files: dict[Path, bytes]
+    made_by: dict[str, Any]
 
 
 def read_grid(path: Path) -> tuple[str | None, list[Job]]:
     """The study, and a job for each combination of the parameters' values."""
     try:
-        study, axes = _parse(path)
-        runs = prod(map(len, axes.values()))
-        if runs > MOST_RUNS:
-            raise ValueError(f"it has {runs:,} runs, and the limit is {MOST_RUNS:,}. Split it up.")
-        combinations = (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
-        shared: dict[Any, Any] = {}
-        jobs = {
-            job.name: job for job in (_job(study, c, path.parent, shared) for c in combinations)
+        study, nodes, text = _parse(path)
+        asked = find(study, path.parent)
+        chosen = cache(lambda *set_names: with_needs(asked, dict(set_names)))
+        lists = {
+            n for one in chosen() for n, p in one.parameters.items() if p.kind in (list, tuple)
         }
+        axes = {name: _axis(name, node, text, name in lists) for name, node in nodes.items()}
+        if (runs := prod(map(len, axes.values()))) > MOST_RUNS:
+            raise Refusal(f"it has {runs:,} runs, and the limit is {MOST_RUNS:,}. Split it up.")
+        read, jobs = cache(_read), {}
+        for values in product(*axes.values()):
+            given = dict(zip(axes, values, strict=True))
+            notebooks = chosen(*((name, bool(value)) for name, value in given.items()))
+            job = _job(notebooks, given, path.parent, read)
+            jobs[job.name] = job
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise Refusal(f"{path}: {error}") from None
     return study, list(jobs.values())
 
 
-def _job(study: str | None, given: dict[str, Any], home: Path, shared: dict[Any, Any]) -> Job:
-    """`shared` keeps one copy of each notebook and file, however many jobs carry it."""
-    file = (
-        home / Path(str(given["strategy_file"])).expanduser()
-        if given.get("strategy_file")
-        else None
-    )
-    plan = make_plan(study, given | ({"strategy_file": str(file)} if file else {}))
-    files = {}
-    if file:
-        content = file.read_bytes()
-        files[file.name] = shared.setdefault(content, content)
-    plan = [replace(step, source=shared.setdefault(step.source, step.source)) for step in plan]
-    for step in plan:
-        if file and "strategy_file" in step.injected:
-            step.injected["strategy_file"] = file.name
+def _job(notebooks: Any, given: dict[str, Any], home: Path, read: Any) -> Job:
+    file = {FILE: given[FILE]} if given.get(FILE) else {}
+    found = {name: str(home.absolute() / Path(str(file[name])).expanduser()) for name in file}
+    plan = make_plan(notebooks, given | found)
+    files = {step.file: read(step.file) for step in plan if step.file}
     # Named for what it is, so that a finished run is found again even if the grid has grown.
-    identity = [
-        [(s.name, s.injected) for s in plan],
-        [sha256(f).hexdigest() for f in files.values()],
-    ]
-    name = "run-" + sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:12]
-    return Job(name, {name: clean(name, value) for name, value in given.items()}, plan, files)
+    what = [[(s.name, stored(s.injected)) for s in plan], [digest for _, digest in files.values()]]
+    made_by = {
+        "version": dicelab.__version__,
+        "package": _package(),
+        "notebooks": {step.name: _digest(step.notebook.text.encode()) for step in plan},
+    }
+    one, other = (_digest(json.dumps(part, sort_keys=True).encode()) for part in (what, made_by))
+    cleaned = {name: value for step in plan for name, value in step.injected.items()} | file
+    contents = {path: content for path, (content, _) in files.items()}
+    return Job(
+        f"run-{one[:12]}-{other[:6]}", {n: cleaned[n] for n in given}, plan, contents, made_by
+    )
 
 
-class _Loader(yaml.BaseLoader):
-    """Leaves every value as text, to be read as -p would read it."""
-
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        keys = [key.value for key, _ in node.value]
-        for key in keys:
-            if keys.count(key) > 1:
-                raise ValueError(f"{key} is given twice. Put its values in one list.")
-        return super().construct_mapping(node, deep)
+def _read(path: Path) -> tuple[bytes, str]:
+    return (content := path.read_bytes()), _digest(content)
 
 
-def _parse(path: Path) -> tuple[str | None, dict[str, list[Any]]]:
+def _digest(content: bytes) -> str:
+    return sha256(content).hexdigest()
+
+
+@cache
+def _package() -> str:
+    """A checkout can change without a new version number."""
+    return _digest(
+        b"".join(p.read_bytes() for p in sorted(Path(dicelab.__file__).parent.rglob("*.py")))
+    )
+
+
+def _parse(path: Path) -> tuple[str | None, dict[str, yaml.Node], str]:
     if not path.is_file():
-        raise ValueError("there is no such file. Check its name and folder.")
+        raise Refusal("there is no such file. Check its name and folder.")
     if path.stat().st_size > MOST_BYTES:
-        raise ValueError(f"a grid may have {MOST_BYTES:,} bytes at most. Is this the right file?")
+        raise Refusal(f"a grid may have {MOST_BYTES:,} bytes at most. Is this the right file?")
+    # What word processors and web pages make of spaces and quotes
+    text = re.sub(r"[\xa0\u2000-\u200a\u202f\u3000]", " ", decode(path.read_bytes()))
+    text = re.sub(r"[\u200b\ufeff]", "", re.sub(r"\r\n?", "\n", text))
+    text = re.sub(
+        r"(?<!\w)\u2018(.*?)\u2019", r"'\1'", re.sub(r"(?<!\w)[“„](.*?)[”“]", r'"\1"', text)
+    )
+    # A tab is one level, as wide as the file's other indents.
+    level = min(map(len, re.findall(r"(?m)^ +(?=[^\s#])", text)), default=2)
+    text = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(level), text).replace(
+        "\t", " "
+    )
     try:
-        grid = yaml.load(decode(path.read_bytes()).expandtabs(4), _Loader)
+        grid = _mapping(yaml.compose(text, yaml.SafeLoader))
     except yaml.YAMLError as error:
-        raise ValueError(f"it is not valid YAML: {error}") from None
-    for key in grid if isinstance(grid, dict) else ():
-        one_of("key", key, ("study", "parameters"))
-    if not isinstance(grid, dict) or not isinstance(grid.get("parameters"), dict):
-        raise ValueError('a grid needs "parameters:", and under it lines such as "tiles: [9, 10]".')
-    if not isinstance(grid.get("study", ""), str):
-        raise ValueError('"study" is one name, such as orchard or 3_culling.')
-    return grid.get("study") or None, {n: _axis(n, v) for n, v in grid["parameters"].items()}
+        raise Refusal(f"it is not valid YAML: {error}") from None
+    grid = {one_of("key", key.lower(), ("study", "parameters")): node for key, node in grid.items()}
+    if not isinstance(grid.get("parameters"), yaml.MappingNode):
+        raise Refusal('a grid needs "parameters:", and under it lines such as "tiles: [9, 10]".')
+    study = _value("study", grid["study"], text) if "study" in grid else None
+    if not isinstance(study, str | None):
+        raise Refusal('"study" is one name or path, such as orchard, 3_culling or mine.ipynb.')
+    return study or None, _mapping(grid["parameters"]), text
 
 
-def _axis(name: str, values: Any) -> list[Any]:
+def _mapping(node: yaml.Node | None) -> dict[str, yaml.Node]:
+    pairs = node.value if isinstance(node, yaml.MappingNode) else []
+    keys = [str(key.value) for key, _ in pairs]
+    for key in keys:
+        if keys.count(key) > 1:
+            raise Refusal(f"{key} is given twice. Put its values in one list.")
+    return {key: value for key, (_, value) in zip(keys, pairs, strict=True)}
+
+
+def _value(name: str, node: yaml.Node, text: str, digits: int = 1, depth: int = 0) -> Any:
+    """Every value but null stays text, to be read as -p would read it."""
+    if depth > 5:
+        raise Refusal(f"{name} is nested too deeply. Give a value, or a list of values.")
+    if isinstance(node, yaml.MappingNode):
+        return {k: _value(name, v, text, 1, depth + 1) for k, v in _mapping(node).items()}
+    if isinstance(node, yaml.SequenceNode):
+        if node.flow_style and all(isinstance(item, yaml.ScalarNode) for item in node.value):
+            refuse_split_number(name, text[node.start_mark.index : node.end_mark.index], digits)
+        return [_value(name, item, text, 1, depth + 1) for item in node.value]
+    return None if node.tag.endswith(":null") else node.value
+
+
+def _axis(name: str, node: yaml.Node, text: str, is_list: bool) -> list[Any]:
+    values = _value(name, node, text, digits=1 if is_list else 2)
     if not isinstance(values, list):
         return [values]
     if not values:
-        raise ValueError(
-            f"{name} has no values. Give at least one; an empty list of boosts is [[]]."
+        raise Refusal(
+            f"{name} has no values. Give at least one; one that is an empty list is [[]]."
         )
-    if name == "boosts" and len(values) > 1 and all(str(value).isdigit() for value in values):
-        raise ValueError(
-            "boosts is itself a list. Write [[50, 500]] for one run, or [[50], [500]] for two."
+    single = [
+        v for v in values if isinstance(v, str) and re.fullmatch(r"(?i)(?!none$)[^\s,\[]+", v)
+    ]
+    if is_list and len(values) > 1 and len(single) == len(values):
+        raise Refusal(
+            f"{name} is itself a list. Write [[50, 500]] for one run, or [[50], [500]] for two."
         )
-    if re.search(r"'0\d+'", str(values)):
-        raise ValueError(f"in {name}, commas split a number. Write 5000000 or 5e6, not 5,000,000.")
     return values

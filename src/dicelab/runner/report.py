@@ -1,84 +1,75 @@
-"""A run as HTML pages that need no network: an index, and each executed notebook."""
+"""A run's front page, which needs no network: the scorecard, the figures, and links to the rest."""
 
-import re
-from pathlib import Path
+from typing import Any
 
-import nbformat
-from jinja2 import Environment, PackageLoader
-from nbconvert import HTMLExporter
-from nbconvert.preprocessors import CoalesceStreamsPreprocessor
-from pygments.formatters import HtmlFormatter
-
-from dicelab import __version__
+from dicelab import __version__, advisor
 from dicelab.files.disk import write_sheet, write_whole
+from dicelab.runner.pages import TEMPLATES, figures_of
+from dicelab.runner.plan import Step
 from dicelab.study import catalogue
 from dicelab.study.folder import Folder, Json
-from dicelab.study.scorecard import findings, scorecard
 
-INDEX, SCORECARD = "index.html", "scorecard.csv"
+INDEX, SCORECARD, ADVISOR = "index.html", "scorecard.csv", "advisor.html"
 
-_TEMPLATES = Environment(loader=PackageLoader("dicelab.runner"), autoescape=True)
-
-
-def executed_path(folder: Folder, name: str) -> Path:
-    return folder.path / "notebooks" / f"{name}.ipynb"
+Tables = dict[str, list[dict[str, Any]]]
 
 
 def clear_report(folder: Folder) -> None:
-    notebooks = [executed_path(folder, name) for name in catalogue.NOTEBOOKS]
-    pages = [path.with_suffix(".html") for path in notebooks]
-    for path in *notebooks, *pages, folder.path / INDEX, folder.path / SCORECARD:
+    """Remove what an earlier run wrote beside its results, and nothing of the user's."""
+    written = [folder.path / name for name in (INDEX, SCORECARD, ADVISOR)]
+    for path in folder.path.glob("notebooks/*.ipynb"):
+        if path.with_suffix(".html").exists() or path.stem in catalogue.listed():
+            written += [path, path.with_suffix(".html"), *figures_of(folder, path.stem)]
+    for path in written:
         path.unlink(missing_ok=True)
 
 
-def write_report(folder: Folder, names: list[str]) -> dict[str, Json]:
-    """Write the pages for these notebooks, and return their summaries."""
+def write_report(folder: Folder, plan: list[Step]) -> Tables:
+    """Returns the tables of figures, by their headings."""
     steps = folder.steps()
-    summaries = {name: folder.summary(name) for name in names if name in steps}
-    titles = {name: _write_page(executed_path(folder, name), names) for name in names}
-    card = scorecard(summaries)
-    write_sheet(folder.path / SCORECARD, card)
-    index = _TEMPLATES.get_template("index.html").render(
-        title="dicelab run",
-        version=__version__,
-        titles=titles,
-        steps=steps,
-        tables={"Scorecard": card, "Beyond the articles": findings(summaries)},
+    summaries = {step.saves_as: folder.summary(step.saves_as) for step in plan}
+    tables = _tables(summaries)
+    if "Scorecard" in tables:
+        write_sheet(folder.path / SCORECARD, tables["Scorecard"])
+    # Of two sets of rules for a game the later is shown, as house rules come after the article's.
+    rules = {s["rules"]["game"]: s["rules"] for s in summaries.values() if s["rules"]}
+    write_whole(folder.path / ADVISOR, advisor.page(*rules.values()).encode())
+    notebooks = {
+        step.saves_as: steps[step.saves_as]
+        | {
+            "name": step.name,
+            "title": step.notebook.title,
+            "figures": figures_of(folder, step.name),
+        }
+        for step in plan
+    }
+    articles = "Scorecard" in tables
+    title = "First Orchard and Shut the Box" if articles else ", ".join(s.name for s in plan)
+    index = TEMPLATES.get_template("index.html").render(
+        title=title, version=__version__, notebooks=notebooks, tables=tables, articles=articles
     )
     write_whole(folder.path / INDEX, index.encode())
-    return summaries
+    return tables
 
 
-def _write_page(path: Path, names: list[str]) -> str:
-    """Write a notebook's page beside it, and return its title."""
+def _tables(summaries: dict[str, Json]) -> Tables:
+    card, known = [], {}
+    if any(summary["rules"] for summary in summaries.values()):  # spares other runs the imports
+        from dicelab.articles.figures import FIGURES
+        from dicelab.articles.scorecard import scorecard
 
-    def relink(link: re.Match[str]) -> str:
-        text, name = link.groups()
-        return f"[{text}]({name}.html)" if name in names else text
-
-    notebook, title = nbformat.read(path, as_version=4), path.stem
-    for cell in reversed(notebook.cells):
-        if cell.cell_type == "markdown":
-            cell.source = re.sub(r"\[([^\]]+)\]\((?:[\w./]*/)?(\w+)\.ipynb\)", relink, cell.source)
-            if cell.source.startswith("# "):
-                title = cell.source.splitlines()[0][2:]
-        for output in cell.get("outputs", ()):  # a widget needs a kernel
-            output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
-    # The "basic" template is the only one that loads no scripts from the web.
-    exporter = HTMLExporter(
-        template_name="basic",
-        exclude_input_prompt=True,
-        exclude_output_prompt=True,
-        exclude_anchor_links=True,
-        embed_images=True,
-    )
-    exporter.register_preprocessor(CoalesceStreamsPreprocessor, enabled=True)
-    exporter.log.disabled = True
-    where = {"metadata": {"path": str(catalogue.path_of(path.stem).parent)}}
-    page = _TEMPLATES.get_template("notebook.html").render(
-        title=title,
-        body=exporter.from_notebook_node(notebook, where)[0],
-        code_style=HtmlFormatter().get_style_defs(".highlight"),
-    )
-    write_whole(path.with_suffix(".html"), page.encode())
-    return title
+        card = scorecard(summaries).to_dict("records")
+        known = {(figure.notebook, figure.key): figure for figure in FIGURES}
+    others = []
+    for name, summary in summaries.items():
+        for key, value in (summary["figures"] | summary["timings"]).items():
+            figure = known.get((name, key)) if summary["rules"] else None
+            if figure is None:
+                shown = f"{value:.6g}" if isinstance(value, float) else str(value)
+                others.append({"Notebook": name, "Figure": key, "Value": shown})
+            elif figure.article is None:
+                others.append(
+                    {"Notebook": name, "Figure": figure.label, "Value": figure.show(value)}
+                )
+    tables = {"Scorecard": card, "Beyond the articles" if card else "Figures": others}
+    return {heading: rows for heading, rows in tables.items() if rows}

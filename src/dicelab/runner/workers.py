@@ -1,22 +1,20 @@
-"""Where a sweep's jobs run: local processes or a Dask cluster, behind one executor interface."""
+"""Where a sweep's jobs run: on this machine or a Dask cluster, behind one interface."""
 
-import multiprocessing
-import os
-import signal
+import logging
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Event, Lock, Thread
+from threading import Event
 from typing import Any, NamedTuple
 
-import numba
-
-from dicelab.runner.execute import NotebookFailed
+import dicelab
+from dicelab.checks import Refusal
 from dicelab.runner.grid import Job
 from dicelab.runner.report import write_report
-from dicelab.runner.run import run_step
+from dicelab.runner.steps import NotebookFailed, cores, run_steps
 from dicelab.study.folder import Folder
 
 
@@ -25,23 +23,37 @@ class Result(NamedTuple):
     failure: str
 
 
-Submit = Callable[[Job], Future[Result]]
+class Pool(NamedTuple):
+    submit: Callable[[Job], Any]  # returns a future
+    room: Callable[[], int]  # how many jobs to have out at once; raises if the pool has gone
+
+
+class ClusterLost(Exception):
+    pass
 
 
 def work(job: Job, threads: int, abandoned: Callable[[], bool]) -> Result:
+    if abandoned():
+        return Result({}, "interrupted")
+    if job.made_by["version"] != dicelab.__version__:
+        return Result(
+            {}, f"This worker has dicelab {dicelab.__version__}. Install the same as here."
+        )
     with TemporaryDirectory(prefix="dicelab-") as scratch:
-        cwd, folder, failure = Path(scratch, "files"), Folder(Path(scratch, "run")), ""
-        cwd.mkdir()
-        for name, content in job.files.items():
-            (cwd / name).write_bytes(content)
+        folder, failure, plan = Folder(Path(scratch, "run")), "", []
+        for number, step in enumerate(job.plan):
+            if step.file:  # the copy that was checked, whatever is on this disk by now
+                copy = Path(scratch, str(number), step.file.name)
+                copy.parent.mkdir()
+                copy.write_bytes(job.files[step.file])
+                step = replace(step, file=copy)
+            plan.append(step)
+        env = {f"{name}_NUM_THREADS": str(threads) for name in ("NUMBA", "OMP", "OPENBLAS", "MKL")}
         try:
-            for step in job.plan:
-                run_step(step, folder, threads, cwd=cwd, abandoned=abandoned)
-            write_report(folder, [step.name for step in job.plan])
+            list(run_steps(plan, folder, threads, env, abandoned))
+            write_report(folder, plan)
         except NotebookFailed as error:
             failure = str(error)
-        except KeyboardInterrupt:  # it must not reach the worker's own loop
-            failure = "interrupted"
         paths = (path for path in folder.path.rglob("*") if path.is_file())
         return Result(
             {p.relative_to(folder.path).as_posix(): p.read_bytes() for p in paths}, failure
@@ -49,77 +61,48 @@ def work(job: Job, threads: int, abandoned: Callable[[], bool]) -> Result:
 
 
 @contextmanager
-def workers(scheduler: str | None, jobs: int) -> Iterator[Submit]:
-    """A way to submit jobs. On leaving, unfinished ones are abandoned and their kernels ended."""
-    with _dask(scheduler) if scheduler else _local(jobs) as (executor, task, threads):
-        yield lambda job: executor.submit(task, job, threads)
-
-
-Pool = Iterator[tuple[Executor, Callable[[Job, int], Result], int]]
-
-_abandoned, _busy = Event(), Lock()  # of a local worker process
-
-
-@contextmanager
-def _local(jobs: int) -> Pool:
-    cores = numba.config.NUMBA_NUM_THREADS
-    processes = max(1, min(cores, jobs))
-    context = multiprocessing.get_context("spawn")
-    # Nothing is ever sent down this pipe. It closes when we leave, or die, and the workers notice.
-    lifeline, our_end = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(processes, context, initializer=_watch, initargs=(lifeline,))
-    try:
-        yield pool, _work_locally, cores // processes
-    finally:
-        our_end.close()
-        pool.shutdown(cancel_futures=True)
-
-
-def _watch(lifeline: Any) -> None:
-    def leave_when_closed() -> None:
-        with suppress(EOFError):
-            lifeline.recv()
-        _abandoned.set()
-        # A living parent shuts its workers down itself, and would hang on a half-sent result.
-        parent = multiprocessing.parent_process()
-        assert parent is not None
-        parent.join()
-        with _busy:  # the job in hand first ends its kernel and clears up
-            os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Thread(target=leave_when_closed, daemon=True).start()
-
-
-def _work_locally(job: Job, threads: int) -> Result:
-    with _busy:
-        if _abandoned.is_set():
-            return Result({}, "interrupted")
-        return work(job, threads, _abandoned.is_set)
+def local(jobs: int) -> Iterator[Pool]:
+    """Threads will do, since each only waits on a kernel. On leaving, the kernels are ended."""
+    lanes, left = min(cores(), jobs), Event()
+    with ThreadPoolExecutor(lanes) as pool:
+        try:
+            yield Pool(
+                lambda job: pool.submit(work, job, cores() // lanes, left.is_set), lambda: lanes
+            )
+        finally:
+            left.set()
 
 
 @contextmanager
-def _dask(address: str) -> Pool:
+def dask(address: str) -> Iterator[Pool]:
     try:
         from distributed import Client
     except ImportError:
-        raise ValueError(
+        raise Refusal(
             "--scheduler needs Dask. Install dicelab's dask extra, or: pip install distributed"
         ) from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we say what matters, once
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError):
-        raise ValueError(f"No Dask scheduler answers at {address}. Check the address.") from None
+        raise Refusal(f"No Dask scheduler answers at {address}. Check the address.") from None
+
+    def room() -> int:
+        with suppress(OSError, CancelledError):
+            if client.status == "running":
+                return 2 * sum(client.nthreads().values()) + 1
+        raise ClusterLost(f"The Dask scheduler at {address} has gone")
+
     with client:
         if not client.nthreads():
             print("The scheduler has no workers yet. Waiting for one.", flush=True)
-        # Dask starts a job for each of a worker's threads, so each job gets one.
-        yield client.get_executor(pure=False), _work_on_dask, 1
+        yield Pool(lambda job: client.submit(_work_on_dask, job, pure=False), room)
 
 
-def _work_on_dask(job: Job, threads: int) -> Result:
+def _work_on_dask(job: Job) -> Result:
     from distributed import get_worker
 
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
-    return work(job, threads, lambda: task.state == "cancelled")
+    # Dask starts a job for each of a worker's threads, so each job gets one.
+    return work(job, 1, lambda: task.state == "cancelled" or worker.status.name.startswith("clos"))

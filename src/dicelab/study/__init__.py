@@ -1,1 +1,5 @@
-"""What the notebooks stand on: their parameters, their run folder and the scorecard."""
+"""The toolkit that notebooks stand on. It knows no article, game or notebook."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,20 +4,23 @@ A notebook's entry in the manifest is written after its files, and holds their h
 of its inputs. So a file that is half-made, edited or out of date never passes for a good one.
 """
 
-import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from dicelab.files.disk import LOCK, sha256, sole_writer, write_json, write_whole
-from dicelab.study import catalogue
+import dicelab
+from dicelab.checks import Refusal, is_finite
+from dicelab.files.disk import contents, read_json, sha256, sole_writer, write_json, write_whole
+from dicelab.files.places import SHIPPED
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 # `dicelab run` holds a folder's lock from start to end, and names it here for its own notebooks.
 LOCK_HELD = "DICELAB_LOCK_HELD"
+FILE = "strategy_file"  # the one parameter that names a file
 
 Json = dict[str, Any]
 
@@ -27,9 +30,9 @@ class Folder:
         self.path = path.expanduser().resolve()
 
     def is_vacant(self) -> bool:
-        """Whether there is nothing here yet, the lock aside."""
+        """Whether there is nothing here yet."""
         if self.path.is_dir():
-            return all(entry.name == LOCK for entry in self.path.iterdir())
+            return not contents(self.path)
         return not self.path.exists()
 
     def steps(self) -> dict[str, Json]:
@@ -37,33 +40,32 @@ class Folder:
         path = self.path / MANIFEST
         if not path.exists():
             return {}
-        try:
-            manifest = json.loads(path.read_bytes())
-            version, steps = int(manifest["format"]), manifest.get("steps", {})
-        except (ValueError, KeyError, TypeError):
-            raise ValueError(f"{path} is not a dicelab manifest. Choose another folder.") from None
+        manifest = read_json(path, "Choose another folder.")
+        version, steps = manifest.get("format"), manifest.get("steps", {})
+        if not isinstance(version, int) or not isinstance(steps, dict):
+            raise Refusal(f"{path} is not a dicelab manifest. Choose another folder.")
         if version > FORMAT:
-            raise ValueError(f"{path} has format {version}, from a newer dicelab. Please upgrade.")
+            raise Refusal(f"{path} has format {version}, from a newer dicelab. Please upgrade.")
         return steps
 
     def check(self, name: str) -> None:
         """Refuse a notebook's files unless they, and all that they came from, are current."""
         steps = self.steps()
         if name not in steps:
-            raise ValueError(f"{name} has not been run in {self.path}. Run it first.")
+            raise Refusal(f"{name} has not been run in {self.path}. Run it first.")
         step = steps[name]
         for earlier, inputs in step["inputs"].items():
             self.check(earlier)
-            if (steps[earlier]["outputs"], steps[earlier]["rules"]) != (inputs, step["rules"]):
-                raise ValueError(f"{earlier} has changed since {name} was run. Rerun {name}.")
+            other_rules = steps[earlier]["rules"] not in (None, step["rules"])
+            if steps[earlier]["outputs"] != inputs or other_rules:
+                raise Refusal(f"{earlier} has changed since {name} was run. Rerun {name}.")
         for file, digest in step["outputs"].items():
             if not (self.path / file).is_file() or sha256(self.path / file) != digest:
-                raise ValueError(f"{self.path / file} is missing or was edited. Rerun {name}.")
-        if not self._summary_path(name).is_file():
-            raise ValueError(f"{self._summary_path(name)} is missing. Rerun {name}.")
+                raise Refusal(f"{self.path / file} is missing or was edited. Rerun {name}.")
+        self.summary(name)
 
     def summary(self, name: str) -> Json:
-        return json.loads(self._summary_path(name).read_bytes())
+        return read_json(self._summary_path(name), f"Rerun {name}.")
 
     def save(self, name: str, step: Json, files: dict[str, bytes], summary: Json) -> None:
         """Store one notebook's results. Call this while `writing`."""
@@ -72,21 +74,34 @@ class Folder:
         ours = {file for other in steps.values() for file in other["outputs"]}
         for file in files.keys() - ours:
             if (self.path / file).exists() and (self.path / file).read_bytes() != files[file]:
-                raise ValueError(
+                raise Refusal(
                     f"{self.path / file} is not from this run. Move it, or choose another folder."
                 )
         for file, content in files.items():
             write_whole(self.path / file, content)
-        write_json(self._summary_path(name), summary)
+        head = {"format": FORMAT, "rules": step["rules"], "parameters": step["parameters"]}
+        write_json(self._summary_path(name), head | summary)
         steps[name] = step | {"outputs": {file: sha256(self.path / file) for file in files}}
         self._write_manifest(steps)
 
-    def copy_parts(self, source: "Folder") -> None:
-        """Take over Parts 1 to 4 from another folder."""
-        for name, step in source.steps().items():
-            if name in catalogue.PARTS:
-                files = {file: (source.path / file).read_bytes() for file in step["outputs"]}
-                self.save(name, step, files, source.summary(name))
+    def add_figures(self, name: str, parameters: Json, figures: Json) -> None:
+        """Store what a notebook recorded, whether or not it saved anything itself."""
+        if name in self.steps():
+            summary = self.summary(name)
+            write_json(
+                self._summary_path(name), summary | {"figures": summary["figures"] | figures}
+            )
+        else:
+            step = {"rules": None, "parameters": parameters, "inputs": {}}
+            self.save(
+                name, step, {}, {"needs": [], "figures": figures, "timings": {}, "spread": {}}
+            )
+
+    def copy_from(self, source: "Folder", names: Iterable[str]) -> None:
+        for name in names:
+            step = source.steps()[name]
+            files = {file: (source.path / file).read_bytes() for file in step["outputs"]}
+            self.save(name, step, files, source.summary(name))
 
     def clear(self) -> None:
         """Remove what the manifest lists, and nothing else."""
@@ -99,16 +114,39 @@ class Folder:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        if self.path.is_relative_to(catalogue.SHIPPED / "data"):
-            raise ValueError(
-                "data/ holds the shipped run and is never written. Use another folder."
-            )
+        if self.path.is_relative_to(SHIPPED / "data"):
+            raise Refusal("data/ holds the shipped run and is never written. Use another folder.")
+        # The command's notebooks run side by side, and take turns by a second lock.
         held = os.environ.get(LOCK_HELD) == str(self.path)
-        with nullcontext() if held else sole_writer(self.path, wait=2):
+        with self.taking_turns() if held else sole_writer(self.path, wait=2):
             yield
+
+    def taking_turns(self) -> AbstractContextManager[None]:
+        return sole_writer(self.path / "summaries", wait=600)
 
     def _summary_path(self, name: str) -> Path:
         return self.path / "summaries" / f"{name}.json"
 
     def _write_manifest(self, steps: dict[str, Json]) -> None:
         write_json(self.path / MANIFEST, {"format": FORMAT, "steps": dict(sorted(steps.items()))})
+
+
+def rules_to_json(rules: Any) -> Json | None:
+    return rules and {"game": type(rules).__name__, **asdict(rules)}
+
+
+def rules_from_json(saved: Json | None) -> Any:
+    if saved is None:
+        return None
+    return getattr(dicelab, saved["game"])(**{k: v for k, v in saved.items() if k != "game"})
+
+
+def stored(value: Any) -> Any:
+    """A parameter's value as JSON can hold it."""
+    if isinstance(value, list | tuple):
+        return [stored(item) for item in value]
+    if isinstance(value, dict):
+        return {str(key): stored(item) for key, item in value.items()}
+    if value is None or isinstance(value, int | str) or (type(value) is float and is_finite(value)):
+        return value
+    return f"function {getattr(value, '__name__', '')}" if callable(value) else str(value)

@@ -1,0 +1,1 @@
+"""The analyses: questions about any game, in its own terms."""

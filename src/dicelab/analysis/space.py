@@ -1,0 +1,125 @@
+"""The game space: the table as the Shut the Box article sees it, a DataFrame with a row a move.
+
+It leaves out the positions that no game reaches, and of rivals that all win at once it keeps
+only the first. StrategyNum is given out before those duplicates go, as in the article.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from dicelab.checks import Refusal
+from dicelab.rules import Rules, table_of
+from dicelab.table import Array
+
+
+class Space(NamedTuple):
+    frame: pd.DataFrame
+    move: Array  # the table's move for each row
+    row: Array  # the row that stands for each move, or -1
+    numbered: Array  # the move that has each StrategyNum, from 1
+
+    def total(self, by_move: Array) -> Array:
+        """Add a quantity up by row, so that a row is credited with its duplicates too."""
+        by_row = np.zeros(len(self.move) + 1, by_move.dtype)
+        np.add.at(by_row, self.row, by_move)
+        return by_row[:-1]
+
+
+def game_space(game: Rules) -> pd.DataFrame:
+    """A row for each move, and for each roll that cannot be played."""
+    return space_of(game).frame.copy()
+
+
+def space_of(game: Rules) -> Space:
+    table_of(game, "DataFrames and files")
+    return _space(game)
+
+
+def moves_of(game: Rules, rows: pd.DataFrame) -> Array:
+    """The table's moves for some rows of the game space."""
+    space = space_of(game)
+    need_columns(rows, "StrategyNum", "RivalGroup")
+    found = pd.Index(space.frame.StrategyNum).get_indexer(rows.StrategyNum)
+    if (
+        rows.attrs.get("rules", repr(game)) != repr(game)
+        or (found < 0).any()
+        or (space.frame.RivalGroup.to_numpy()[found] != rows.RivalGroup.to_numpy()).any()
+    ):
+        raise Refusal(f"These rows do not belong to {game}. Pass the rules that made them.")
+    need_distinct(rows)
+    return space.move[found]
+
+
+def need_columns(rows: Any, *names: str) -> None:
+    missing = [name for name in names if name not in getattr(rows, "columns", ())]
+    if missing:
+        raise Refusal(f"Expected a DataFrame from tally(), with {' and '.join(missing)}.")
+
+
+def need_distinct(rows: pd.DataFrame) -> None:
+    if "StrategyNum" in rows and rows.StrategyNum.duplicated().any():
+        raise Refusal(
+            "A StrategyNum appears twice. To pool tallies, add their counts: a.assign("
+            "Occurrences=a.Occurrences + b.Occurrences, TimesWin=a.TimesWin + b.TimesWin)."
+        )
+
+
+def read_flags(column: pd.Series) -> Array:
+    """True and False, also as a spreadsheet or R gives them back."""
+    if column.dtype == bool:
+        return column.to_numpy()
+    meanings = dict.fromkeys(["true", "t", "yes", "1", "1.0"], True)
+    meanings |= dict.fromkeys(["false", "f", "no", "0", "0.0"], False)
+    flags = [meanings.get(str(cell).strip().lower()) for cell in column]
+    if None in flags:
+        cell = column.iloc[flags.index(None)]
+        raise Refusal(f"{column.name} is {cell!r} in a row. Give True or False in every row.")
+    return np.array(flags, bool)
+
+
+def describe_moves(game: Rules, moves: Array) -> dict[str, Array]:
+    """Columns that give the position, roll, move and next position in the game's own terms."""
+    table = game.table
+    values = (
+        _read(game.read_position, table.label[table.source[moves]]),
+        _read(game.read_roll, table.roll[table.group[moves]]),
+        _read(game.read_move, table.action[moves]),
+        _read(game.read_position, table.label[table.target[moves]]),
+    )
+    return dict(zip(game.columns, values, strict=True))
+
+
+@lru_cache(maxsize=2)
+def _space(game: Rules) -> Space:
+    table = game.table
+    numbered = np.flatnonzero(table.possible[table.source])
+    group, wins = table.group[numbered], table.won[table.target[numbered]]
+    opens_group = np.diff(group, prepend=-1) > 0
+    kept = opens_group | ~table.all_win[group]
+
+    move, row = numbered[kept], np.full(len(table.target), -1)
+    row[numbered] = np.cumsum(kept) - 1
+    state = np.cumsum(np.diff(table.source[move], prepend=-1) > 0)
+    rival_group = np.cumsum(opens_group[kept])
+    outcome = table.ended[table.target[move]].astype(int) + wins[kept]
+    frame = pd.DataFrame(
+        {
+            "StateNum": _read("S{}".format, state),
+            "StrategyNum": np.flatnonzero(kept) + 1,
+            **describe_moves(game, move),
+            "Outcome": pd.Categorical.from_codes(outcome, ["Undetermined", "Loss", "Win"]),
+            "RivalGroup": rival_group,
+            "StrategyCount": np.bincount(rival_group)[rival_group],
+        }
+    ).infer_objects()
+    frame.attrs["rules"] = repr(game)
+    return Space(frame, move, row, numbered)
+
+
+def _read(read: Callable[[int], Any], codes: Array) -> Array:
+    distinct, index = np.unique(codes, return_inverse=True)
+    return np.fromiter(map(read, distinct.tolist()), object, len(distinct))[index]

@@ -1,0 +1,207 @@
+"""A strategy: odds for each move against its rivals.
+
+Names, functions, files and the optimum all become that one array, so all run at compiled speed.
+The odds are integers, which keeps evaluation in fractions exact.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from math import lcm
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+import dicelab
+from dicelab.analysis.goals import Objective, goal, refuse_trap
+from dicelab.analysis.space import describe_moves, moves_of, read_flags, space_of
+from dicelab.checks import Refusal, as_fraction, one_of, proportion
+from dicelab.engines import loops, passes
+from dicelab.games.game import Game
+from dicelab.rules import Rules, table_of
+from dicelab.table import Array
+
+Chooser = Callable[[Any, Any, tuple[Any, ...]], Any]
+FEWEST_ASKED_AGAIN, MOST_ASKED_AGAIN = 100, 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class Strategy:
+    """It may have no move at all for a choice that it never reaches."""
+
+    name: str
+    rules: Rules
+    odds: Array = field(repr=False)
+
+    def __post_init__(self) -> None:
+        table = self.rules.table
+        self.odds[table.first_move[:-1][table.rivals == 1]] = 1  # forced moves need no telling
+        self.odds.flags.writeable = False
+
+    def __eq__(self, other: object) -> bool:
+        """Strategies are equal when they play alike wherever the rules let a game go."""
+        if not isinstance(other, Strategy) or self.rules != other.rules:
+            return False
+        table = self.rules.table
+        return not (self.odds != other.odds)[table.possible[table.source]].any()
+
+    def rows(self) -> pd.DataFrame:
+        """The rows of the game space that it plays: how often, and whether a game can get there."""
+        table, space = self.rules.table, space_of(self.rules)
+        played = np.flatnonzero(self.odds[space.numbered])
+        moves = space.numbered[played]
+        # Of rivals that all win, the game space has only the first, and it may play another.
+        own = {"StrategyNum": played + 1, **describe_moves(self.rules, moves)}
+        return (
+            space.frame.iloc[space.row[moves]]
+            .assign(
+                **own,
+                Probability=self.odds[moves] / table.group_sums(self.odds)[table.group[moves]],
+                Reachable=table.reached(self.odds > 0, table.start)[table.source[moves]],
+            )
+            .infer_objects()
+        )
+
+    def gaps(self, starts: Array | int) -> Array:
+        """The groups that can come up from `starts` and for which it has no move."""
+        table = self.rules.table
+        silent = table.group_sums(self.odds) == 0
+        if silent.any():
+            silent &= table.reached(self.odds > 0, starts)[table.owner]
+        return np.flatnonzero(silent)
+
+    def check(self, starts: Array | int) -> None:
+        for group in self.gaps(starts)[:1]:
+            position, roll, moves = self.rules.situation(group)
+            raise Refusal(
+                f"The strategy {self.name!r} has no move at {position} for the roll {roll!r}, "
+                f"which can come up. Give it one of: {_listed(moves)}."
+            )
+
+    def check_ends(self, start: int, purpose: str) -> None:
+        """Refuse unless it has all its moves, and a game from `start` is sure to end."""
+        self.check(start)
+        table, made = self.rules.table, self.odds > 0
+        if table.cuts is not None:
+            stuck = ~loops.attract(table, table.ended, made)[0]
+            refuse_trap(self.rules, stuck & table.reached(made, start), purpose)
+
+
+StrategyLike: TypeAlias = Strategy | str | Chooser | pd.DataFrame
+
+
+def as_strategy(game: Rules, strategy: StrategyLike, objective: Objective = "win") -> Strategy:
+    # A Game has been through Python once already, so its own limit will do.
+    slow = callable(strategy) and not isinstance(game, Game)
+    table = table_of(game, "a strategy written in Python" if slow else None)
+    if isinstance(strategy, pd.DataFrame):
+        return _from_frame(game, strategy)
+    if isinstance(strategy, Strategy):
+        if strategy.rules != game:
+            raise Refusal(
+                f"This strategy is for {strategy.rules}, not {game}. Pass the rules that made it."
+            )
+        return strategy
+    if callable(strategy):
+        return Strategy(getattr(strategy, "__name__", "function"), game, _ask(game, strategy))
+    one_of("strategy", strategy, ("optimal", "worst", "random", *game.strategies))
+    if strategy == "random":
+        odds = np.ones(len(table.target), np.int64)
+    elif strategy in game.strategies:
+        odds = passes.first_best(table, game.preference(strategy))
+    else:
+        odds = goal(game, objective, worst=strategy == "worst").best()[1]()
+    return Strategy(strategy, game, odds)
+
+
+def from_moves(game: Rules, moves: Array, name: str) -> Strategy:
+    """Play the given moves, at equal odds where they are rivals."""
+    odds = np.zeros(len(game.table.target), np.int64)
+    odds[moves] = 1
+    return Strategy(name, game, odds)
+
+
+def from_rows(game: Rules, rows: pd.DataFrame, name: str) -> Strategy:
+    return from_moves(game, moves_of(game, rows), name)
+
+
+def mix(game: Rules, first: StrategyLike, second: StrategyLike, share: float = 0.5) -> Strategy:
+    """At every choice, follow `first` with probability `share`, and `second` otherwise.
+
+    `share` is taken as the nearest fraction whose denominator is at most a million.
+    """
+    top, bottom = Fraction(proportion("share", share)).limit_denominator(10**6).as_integer_ratio()
+    one, other = as_strategy(game, first), as_strategy(game, second)
+    table = game.table
+    one_total, other_total = table.group_sums(one.odds), table.group_sums(other.odds)
+    if (one_total.astype(float) * other_total).max(initial=0) * bottom > 2**62:
+        raise Refusal("This mixture of mixtures is too fine to hold. Use rounder shares.")
+    if top in (0, bottom):
+        return one if top else other
+    odds = top * one.odds * other_total[table.group]
+    odds += (bottom - top) * other.odds * one_total[table.group]
+    return Strategy(f"{top}/{bottom} {one.name}, else {other.name}", game, _reduced(game, odds))
+
+
+def _reduced(game: Rules, odds: Array) -> Array:
+    table = game.table
+    return odds // np.maximum(np.gcd.reduceat(odds, table.first_move[:-1]), 1)[table.group]
+
+
+def _from_frame(game: Rules, rows: pd.DataFrame) -> Strategy:
+    """Rows of the game space, as they were given out; or else a table like those in files."""
+    numbered, named = space_of(game).numbered, list(game.columns[:3])
+    if "InPlay" in rows:
+        rows = rows[read_flags(rows.InPlay)]
+    if {"StrategyNum", *named} <= set(rows) and rows.StrategyNum.isin(
+        range(1, len(numbered) + 1)
+    ).all():
+        moves = numbered[rows.StrategyNum.to_numpy(np.int64) - 1]
+        meant = describe_moves(game, moves)
+        if all(rows[name].tolist() == meant[name].tolist() for name in named):
+            odds = np.zeros(len(game.table.target), np.int64)
+            odds[moves] = _odds(rows) if "Probability" in rows else 1
+            return Strategy("rows", game, _reduced(game, odds))
+    if not isinstance(game, dicelab.ShutTheBox):
+        raise Refusal(f"These are not rows of {game}'s game space. Pass a function instead.")
+    return dicelab.read_strategy(rows, game)
+
+
+def _odds(rows: pd.DataFrame) -> Array:
+    """Each row's Probability as a whole number."""
+    shares = {p: as_fraction(proportion("A Probability", p)) for p in rows.Probability.unique()}
+    scale = min(lcm(*(share.denominator for share in shares.values())), 2**52)
+    odds = rows.Probability.map({p: round(s * scale) for p, s in shares.items()})
+    return odds.to_numpy(np.int64)
+
+
+def _ask(game: Rules, choose: Chooser) -> Array:
+    """Put every real choice to a user's function, and some of them again."""
+
+    def answer(group: int) -> int:
+        position, roll, moves = game.situation(group)
+        move = game.as_move(choose(position, roll, moves))
+        if move not in moves:
+            raise Refusal(
+                f"The strategy chose {move!r} at {position} for the roll {roll!r}. "
+                f"The legal moves are: {_listed(moves)}."
+            )
+        return game.table.first_move[group] + moves.index(move)
+
+    choices = np.flatnonzero(game.table.rivals > 1).tolist()
+    odds = np.zeros(len(game.table.target), np.int64)
+    odds[[answer(group) for group in choices]] = 1
+    again = choices[:: len(choices) // MOST_ASKED_AGAIN + 1]
+    for group in again * (FEWEST_ASKED_AGAIN // (len(again) + 1) + 1):
+        if not odds[answer(group)]:
+            position, roll, _ = game.situation(group)
+            raise Refusal(
+                f"The strategy gave two answers at {position} for the roll {roll!r}. A function "
+                'cannot be random or have a memory: use "random", or dl.mix two strategies.'
+            )
+    return odds
+
+
+def _listed(moves: tuple[Any, ...]) -> str:
+    return ", ".join(map(repr, moves))

@@ -1,0 +1,188 @@
+"""The Shut the Box study's sampled figures, for one run or for many."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dicelab.analysis.culling import Culling, cull
+from dicelab.analysis.exact import evaluate
+from dicelab.analysis.sampling import count
+from dicelab.analysis.significance import Test
+from dicelab.analysis.space import space_of
+from dicelab.analysis.strategy import Strategy
+from dicelab.articles.figures import ARTICLE_RULES, reported
+from dicelab.engines.counts import MOST_DRAWN
+from dicelab.games.shut_the_box import ShutTheBox, spell
+from dicelab.progress import progress
+from dicelab.table import Array
+
+RARE = 1000  # the article calls a row rarely used below this many uses
+FEWEST_RERUNS = 40  # any fewer, and the middle 95% of them means nothing
+
+
+def culling_figures(culled: pd.DataFrame) -> dict[str, int]:
+    """Part 3's figures, from the tally after the last cull."""
+    return _survivors(culled.RivalGroup[culled.InPlay])
+
+
+def final_figures(strategy: Strategy, final: pd.DataFrame) -> dict[str, Any]:
+    """Part 4's figures, from the tally of the chosen strategy."""
+    return _final(strategy, final.Occurrences.to_numpy(), final.TimesWin.to_numpy())
+
+
+def opening_figures(first_moves: pd.DataFrame) -> dict[str, Any]:
+    """Part 5's figures, from the row played on each first roll and its WinRate."""
+    return _opening(
+        *(first_moves[name].to_numpy() for name in ("TotalRolled", "Removed", "WinRate"))
+    )
+
+
+def settings_of(run: Any, functions: dict[str, Any]) -> tuple[dict[str, Any], bool]:
+    """How Parts 2 and 3 were run, as arguments for `cull`; and whether that can be rerun.
+
+    A run folder holds only the name of a user's test, so it is looked up among `functions`.
+    """
+    part_3 = {"test": "z"} | run.earlier("3_culling")
+    settings = {name: part_3[name] for name in ("boosts", "alpha", "test")}
+    settings["games"] = run.earlier("2_random_play")["games"]
+    if (name := settings["test"].removeprefix("function ")) != settings["test"]:
+        settings["test"] = functions.get(name)
+        if not callable(settings["test"]):
+            print(f"No reruns: Part 3's test is your function {name}. Define it here too.")
+            return settings, False
+    boosted = len(space_of(run.rules).move) * max(settings["boosts"], default=0)
+    if max(settings["games"], boosted) > MOST_DRAWN:
+        print(f"No reruns: the counts engine draws at most {MOST_DRAWN:,} games at a time.")
+        return settings, False
+    return settings, True
+
+
+def rerun_study(
+    box: ShutTheBox, games: int, boosts: Sequence[int], alpha: float, seed: int, test: Test = "z"
+) -> dict[str, Any]:
+    """Parts 2 to 5 once more, on the counts engine."""
+    culled = cull(box, games, boosts, alpha, seed, "counts", test)
+    uses, wins, in_play = count(box, culled.strategy, games, seed, None, "counts")
+    table, move = box.table, space_of(box).move
+    first = in_play & (table.source[move] == table.start)
+    rolls, shut = table.roll[table.group[move[first]]], table.action[move[first]].tolist()
+    rates = wins[first] / np.where(uses[first], uses[first], np.nan)
+    return {
+        "unused_rows": int((culled.history[0][2].uses == 0).sum()),
+        **_culled(culled),
+        **_final(culled.strategy, uses, wins),
+        **_opening(rolls, [box.read_move(action) for action in shut], rates),
+    }
+
+
+def rerun_many(
+    box: ShutTheBox,
+    games: int,
+    boosts: Sequence[int],
+    alpha: float,
+    seeds: Sequence[int],
+    test: Test = "z",
+) -> pd.DataFrame:
+    """The figures of Parts 2 to 5, a row for each seed."""
+    return _for_each(partial(rerun_study, box, games, boosts, alpha, test=test), seeds)
+
+
+def cull_many(box: Any, seeds: Sequence[int], **settings: Any) -> pd.DataFrame:
+    """Part 3's figures and all the games played, a row for each seed. The settings are `cull`'s."""
+    return _for_each(lambda seed: _culled(cull(box, seed=seed, engine="counts", **settings)), seeds)
+
+
+def vary(
+    box: ShutTheBox, name: str, values: Sequence[Any], seeds: Sequence[int], **settings: Any
+) -> pd.DataFrame:
+    """The culled strategy's exact win chance: a row a seed, a column for each value of `name`."""
+    runs = {value: cull_many(box, seeds, **settings | {name: value}) for value in values}
+    chances = {value: figures.get("culled_exact", []) for value, figures in runs.items()}
+    return pd.DataFrame(chances, dtype=float).rename_axis(columns=name)
+
+
+def chart_data(reruns: pd.DataFrame, comparable: bool) -> tuple[pd.DataFrame, dict[str, float]]:
+    """Six figures under short labels, and the article's values if they are `comparable`."""
+    labels = {
+        "rows_left": "rows left",
+        "undecided": "rivalries undecided",
+        "unreachable_states": "unreachable states",
+        "rare_rows": f"rows used under {RARE:,} times",
+        "best_roll_rate": "wins after the best first roll",
+        "culled_exact": "exact win chance",
+    }
+    his = {labels[key]: value for key, value in reported(*labels).items() if value and comparable}
+    return reruns[list(labels)].rename(columns=labels), his
+
+
+def spread(reruns: pd.DataFrame) -> dict[str, list[Any]]:
+    """The middle 95% of each figure; for a move, those chosen by at least 2.5% of the reruns."""
+    if len(reruns) < FEWEST_RERUNS:
+        return {}
+    spreads = {}
+    for key, values in reruns.items():
+        if pd.api.types.is_numeric_dtype(values):
+            spreads[key] = np.quantile(values, [0.025, 0.975], method="nearest").tolist()
+        else:
+            shares = values.value_counts(normalize=True)
+            spreads[key] = sorted(shares.index[shares >= 0.025])
+    return spreads
+
+
+def _for_each(rerun: Callable[[int], dict[str, Any]], seeds: Sequence[int]) -> pd.DataFrame:
+    rows = []  # one after another: threads would only queue for Python's lock
+    with progress(len(seeds), "reruns") as bar:
+        for seed in seeds:
+            rows.append(rerun(seed))
+            bar.update()
+    return pd.DataFrame(rows)
+
+
+def _culled(culled: Culling) -> dict[str, Any]:
+    game, in_play = culled.rules, culled.history[-1][2].in_play
+    figures = _survivors(game.table.group[space_of(game).move[in_play]])
+    return figures | {"culled_exact": evaluate(game, culled.strategy), "games": culled.games}
+
+
+def _survivors(groups: Any) -> dict[str, int]:
+    rivals = np.bincount(groups)
+    return {
+        "rows_left": int(rivals.sum()),
+        "undecided": int((rivals > 1).sum()),
+        "undecided_pairs": int((rivals == 2).sum()),
+        "undecided_larger": int((rivals > 2).sum()),
+    }
+
+
+def _final(strategy: Strategy, uses: Array, wins: Array) -> dict[str, Any]:
+    box, space = strategy.rules, space_of(strategy.rules)
+    table, state = box.table, box.table.source[space.move]
+    reached = table.reached(strategy.odds > 0, table.start)
+    reachable = (space.total(strategy.odds) > 0) & reached[state]
+    figures = {
+        "final_rate": float(wins[state == table.start].sum() / uses[state == table.start].sum()),
+        "unreachable_states": int((table.possible & ~table.ended & ~reached).sum()),
+        "missing_rows": int((table.possible & ~reached)[table.owner].sum()),
+        "reachable_rows": int(reachable.sum()),
+        "rare_rows": int((uses[reachable] < RARE).sum()),
+    }
+    if box not in ARTICLE_RULES:
+        return figures
+    # Corke's own examples
+    group, missed = table.group[space.move], not reached[box.locate((2, 3, 4, 5, 6, 7, 9))]
+    rare = {f"uses_3569_{roll}": box.find_group((3, 5, 6, 9), roll) for roll in (2, 12)}
+    examples = {key: int(uses[group == own].sum()) for key, own in rare.items()}
+    return figures | examples | {"state_2345679": "unreachable" if missed else "reachable"}
+
+
+def _opening(rolls: Array, moves: Any, rates: Array) -> dict[str, Any]:
+    by_roll = dict(zip(rolls.tolist(), moves, strict=True))
+    figures: dict[str, Any] = {
+        f"first_move_{roll}": spell(by_roll[roll]) for roll in (10, 11, 12) if roll in by_roll
+    }
+    for name, row in ("best", np.nanargmax(rates)), ("worst", np.nanargmin(rates)):
+        figures |= {f"{name}_roll": int(rolls[row]), f"{name}_roll_rate": float(rates[row])}
+    return figures

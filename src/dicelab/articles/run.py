@@ -1,0 +1,64 @@
+"""A run that knows the articles: their rules, Corke's files, and the scorecard."""
+
+from typing import Any
+
+import pandas as pd
+
+from dicelab.articles import layout
+from dicelab.articles.figures import ARTICLE_RULES, ARTICLE_SETTINGS
+from dicelab.articles.scorecard import OTHER_RULES, scorecard
+from dicelab.files.places import SHIPPED
+from dicelab.study import catalogue
+from dicelab.study import run as study
+from dicelab.study.folder import Folder
+from dicelab.study.guard import FROM_THE_TOP, OutOfDate
+
+PARTS = ("1_game_space", "2_random_play", "3_culling", "4_final_run")  # whose run is in data/
+
+
+class Run(study.Run):
+    @property
+    def article_rules(self) -> bool:
+        return self.rules in ARTICLE_RULES
+
+    @property
+    def article_settings(self) -> bool:
+        """Whether the rules are the article's, and the earlier parts ran as in the article."""
+        return self.article_rules and all(
+            ARTICLE_SETTINGS.get(name, {}).items() <= self.earlier(name).items() for name in self.needs
+        )
+
+    def scorecard(self, *earlier: str) -> pd.DataFrame:
+        """The article's figures beside this notebook's, and those of any earlier parts named."""
+        self._check()
+        step = self.folder.steps().get(self.notebook, {})
+        if not self._step().items() <= step.items() or self._current_inputs() != self._inputs:
+            raise OutOfDate(f"Nothing is saved for these parameters: {FROM_THE_TOP}")
+        summaries = {name: self.folder.summary(name) for name in (*self.needs, self.notebook)}
+        summaries[self.notebook]["timings"] = {}  # they are shown in cells that nbval ignores
+        card = scorecard(summaries)
+        card = card[card.Notebook.isin([*earlier, self.notebook])]
+        card = card.set_index("Figure").rename_axis(None).drop(columns="Notebook")
+        if (card.Verdict == OTHER_RULES).any():
+            return card[["Ours"]]
+        return card if (card.Note != "").any() else card.drop(columns="Note")
+
+    def _prepare(self) -> None:
+        if set(self.needs) & set(PARTS) and not self.folder.steps().keys() & set(PARTS):
+            with self.folder.writing():
+                self.folder.copy_from(Folder(SHIPPED / "data"), PARTS)
+            print("It held no earlier part, so the default run was copied in from data/.")
+
+    def _to_csv(self, name: str, rows: pd.DataFrame) -> bytes:
+        if name in layout.LAYOUTS:
+            return layout.to_csv(name, self.rules, rows)
+        return super()._to_csv(name, rows)
+
+
+def checked(**given: Any) -> dict[str, Any]:
+    """Values read as our notebooks read the parameters of those names, without a run folder."""
+    study.check_cells(given)
+    for name in given:
+        for owner in catalogue.owners(name)[:1]:
+            given |= catalogue.read(catalogue.path_of(owner)).clean({name: given[name]})
+    return given

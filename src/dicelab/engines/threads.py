@@ -1,0 +1,93 @@
+"""The game-by-game engine: the kernels, spread over threads.
+
+The games are cut into chunks of a fixed size, each with a random stream of its own, and the
+results are sums of integers. So it does not matter which thread plays which chunk.
+"""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from numpy.random import SeedSequence
+
+from dicelab.engines import kernels, strides
+from dicelab.progress import progress
+from dicelab.table import Array, Table
+
+CHUNK = 2**18
+SPRINT = 4  # turns between two sweeps for finished games, when only wins are counted
+
+Chunks = Iterator[tuple[int, int, Array]]  # first game, number of games, generator state
+
+
+def count_wins(table: Table, chance: Array, games: int, seed: SeedSequence, threads: int) -> int:
+    track, start, stride = strides.lay(table, chance, games)
+    sprint = max(1, SPRINT // stride)
+
+    def work(chunks: Chunks, stop: Array) -> int:
+        return sum(kernels.count_wins(track, start, n, dice, sprint, stop) for _, n, dice in chunks)
+
+    return _share_out(work, games, seed, threads)
+
+
+def count_uses(
+    table: Table, chance: Array, games: int, extra: Array, seed: SeedSequence, threads: int
+) -> tuple[Array, Array]:
+    """Each move's uses and wins, over `games` whole games and `extra[m]` that begin with move m."""
+    track, place, move_at = kernels.lay_track(
+        table.first_exit, table.target, chance, table.won, False
+    )
+    boosted = np.flatnonzero(extra)
+    entrances = place[np.append(table.target[boosted], table.start)]
+    edges = np.cumsum([0, *extra[boosted], games])  # entrance e has games edges[e] to edges[e + 1]
+    depth = int(table.depth.max())
+
+    def work(chunks: Chunks, stop: Array) -> Array:
+        """Losses and wins for each index of the track, and below those for each entrance."""
+        counts = np.zeros((len(track) + len(entrances), 2), np.int64)
+        for first, size, state in chunks:
+            low, high = np.searchsorted(edges, [first, first + size - 1], side="right")
+            cuts = np.clip(edges[low - 1 : high + 1] - first, 0, size)
+            starts = np.repeat(entrances[low - 1 : high], np.diff(cuts))
+            results = np.empty_like(starts)
+            kernels.count_uses(track, starts, state, depth, counts, results, stop)
+            wins = np.add.reduceat(results == kernels.WON, cuts[:-1], dtype=np.int64)
+            counts[len(track) :][low - 1 : high] += np.column_stack([np.diff(cuts) - wins, wins])
+        return counts
+
+    counts = _share_out(work, int(edges[-1]), seed, threads)
+    move = np.concatenate([move_at, boosted, [-1]])
+    by_move = np.zeros((len(chance), 2), np.int64)
+    np.add.at(by_move, move[move >= 0], counts[move >= 0])
+    return by_move.sum(axis=1), by_move[:, 1]
+
+
+def _share_out(work: Callable[..., Any], games: int, seed: SeedSequence, threads: int) -> Any:
+    """Run `work` on each thread, all drawing chunks from one queue, and add up the results."""
+    queue, lock, stop = iter(range(0, games, CHUNK)), Lock(), np.zeros(1, np.uint32)
+    done = 0
+
+    def chunks() -> Chunks:
+        nonlocal done
+        size = 0
+        while not stop[0]:
+            with lock:
+                done += size
+                first = next(queue, None)
+            if first is None:
+                return
+            size = min(CHUNK, games - first)
+            stream = SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, first // CHUNK))
+            yield first, size, kernels.new_state(stream)
+
+    threads = min(threads, games // CHUNK + 1)
+    with progress(games, "games") as bar, ThreadPoolExecutor(threads) as pool:
+        try:
+            jobs = [pool.submit(work, chunks(), stop) for _ in range(threads)]
+            while wait(jobs, timeout=0.2).not_done:
+                bar.update(done - bar.n)
+        finally:
+            stop[0] = 1  # the kernels watch this, so Ctrl-C need not wait for a chunk
+    return sum(job.result() for job in jobs)

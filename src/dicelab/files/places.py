@@ -1,0 +1,40 @@
+"""Where things are: what we ship, the user's project, and a file that a user names."""
+
+import os
+from pathlib import Path
+
+from dicelab.checks import Refusal
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+_IN_WHEEL = (_PACKAGE / "notebooks").is_dir()
+SHIPPED = _PACKAGE if _IN_WHEEL else _PACKAGE.parents[1]  # holds notebooks/ and data/
+
+# The command passes a notebook only a file's name, so that no report gives a path away.
+FILES = "DICELAB_FILES"
+
+
+def shipped_notebooks() -> list[Path]:
+    """Relative to SHIPPED."""
+    found = (path.relative_to(SHIPPED) for path in (SHIPPED / "notebooks").rglob("*.ipynb"))
+    return sorted(path for path in found if ".ipynb_checkpoints" not in path.parts)
+
+
+def project() -> Path:
+    """The folder that holds runs/: the nearest with a copy of the notebooks, or the checkout."""
+    here, marks = Path.cwd(), [path for path in shipped_notebooks() if len(path.parts) > 2]
+    for folder in here, *here.parents:
+        if folder != _PACKAGE and any((folder / mark).is_file() for mark in marks):
+            return folder
+    return here if _IN_WHEEL else SHIPPED
+
+
+def find_file(name: str | os.PathLike[str]) -> Path:
+    """JupyterLab works in a notebook's own folder, so the project's top folder is tried too."""
+    path = Path(name).expanduser()
+    folders = [Path(os.environ[FILES])] if FILES in os.environ else []
+    folders = list(dict.fromkeys([*folders, Path.cwd(), project()]))
+    for folder in folders:
+        if (folder / path).is_file():
+            return folder / path
+    where = "" if path.is_absolute() else f" in {' or '.join(map(str, folders))}"
+    raise Refusal(f"{path}: there is no such file{where}. Check its name and folder.")

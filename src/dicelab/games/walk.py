@@ -1,0 +1,220 @@
+"""Find a game's positions by calling its functions, and check what they return.
+
+There can be ten million moves, so the work is done a batch of positions at a time, in maps and
+comprehensions. Only a batch that goes wrong is gone through call by call, to name the culprit.
+"""
+
+import gc
+import reprlib
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, count, islice
+from math import lcm
+from numbers import Rational
+from typing import Any, NamedTuple
+
+import psutil
+
+from dicelab.checks import Refusal, as_fraction, flag, is_finite
+from dicelab.progress import progress
+
+MOST_POSITIONS, MOST_MOVES, MOST_BYTES = 2_500_000, 15_000_000, 1_200_000_000
+MOST_ROLLS = 1_000_000
+BATCH = 2000  # calls
+
+
+@dataclass(frozen=True)
+class End:
+    """The end of a game: whether player 0 has `won`, and their `score`, of which less is better."""
+
+    won: bool
+    score: Any = 0
+
+    def __post_init__(self) -> None:
+        if self.won is not True and self.won is not False:
+            object.__setattr__(self, "won", flag("won", self.won))
+        if type(self.score) is not int and not is_finite(self.score):
+            raise Refusal(f"A score is a finite number, not {self.score!r}.")
+
+
+WIN, LOSS = End(True), End(False)
+
+
+class Dice(NamedTuple):
+    rolls: tuple[Any, ...]
+    codes: "array[int]"
+    weights: "array[int]"
+
+
+class Walk:
+    """Positions, rolls and moves are numbered in the order in which they first come up."""
+
+    def __init__(self, start: Any, dice: Any, moves: Callable[[Any, Any], Any]) -> None:
+        self.number: dict[Any, int] = defaultdict(count().__next__)
+        self.roll_code: dict[Any, int] = defaultdict(count().__next__)
+        self.move_code: dict[Any, int] = defaultdict(count().__next__)
+        self.groups = array("i")  # by position
+        self.roll, self.weight, self.rivals = array("i"), array("q"), array("i")  # by group
+        self.action, self.target = array("i"), array("i")  # by move
+        self._moves, self._known_dice = moves, dict[Any, Dice]()
+        self._dice: Any = dice if callable(dice) else self._read_dice(dice, "dice")
+
+        _check_position(start, "start is")
+        self.positions = [start]
+        self.number[start]
+        process = psutil.Process()
+        ceiling = process.memory_info().rss + MOST_BYTES
+        next_look = 0
+        with progress(1, "positions") as bar, _no_collecting():
+            while (done := len(self.groups)) < len(self.positions):
+                # Batches begin small, in case the positions themselves grow fast.
+                size = min(done // 16, BATCH * done // (len(self.target) + 1)) + 1
+                self._expand(self.positions[done : done + size])
+                gc.collect(0)  # whatever cycles the user's functions left
+                bar.total = len(self.positions)
+                bar.update(len(self.groups) - done)
+                # A long, thin game has many tiny batches, and asking for the memory is slow.
+                if done >= next_look:
+                    self._check_size(process.memory_info().rss > ceiling)
+                    next_look = done + min(size, 64)
+
+    def _expand(self, batch: list[Any]) -> None:
+        moves, number = self._moves, self.number
+        fixed = self._dice if isinstance(self._dice, Dice) else None
+        thrown = [_NO_DICE if isinstance(p, End) else fixed or self._dice_at(p) for p in batch]
+        try:
+            answers = [moves(p, r) for p, dice in zip(batch, thrown, strict=True) for r in dice[0]]
+            choices = [a if isinstance(a, dict) else {None: a} for a in answers]
+            targets = [number[after] for choice in choices for after in choice.values()]
+            if None in number or not all(choices):
+                raise Refusal("moves returned no move")
+        except Exception as error:
+            for position, dice in zip(batch, thrown, strict=True):
+                for roll in dice.rolls:
+                    self._check_call(position, roll)
+            raise Refusal(
+                f"moves failed once ({error}), but not when asked again: make it depend only on "
+                "the position and the roll."
+            ) from error
+        self.target.fromlist(targets)
+        self.action.fromlist(list(map(self.move_code.__getitem__, chain.from_iterable(choices))))
+        self.rivals.fromlist(list(map(len, choices)))
+        for rolls, codes, weights in thrown:
+            self.groups.append(len(rolls))
+            self.roll += codes
+            self.weight += weights
+        self.positions += list(islice(reversed(number), len(number) - len(self.positions)))[::-1]
+
+    def _dice_at(self, position: Any) -> Dice:
+        try:
+            return self._read_dice(self._dice(position), "it")
+        except Exception as error:
+            raise blame(error, f"dice({show(position)})") from error
+
+    def _read_dice(self, given: Any, name: str) -> Dice:
+        if not isinstance(given, Iterable):
+            raise Refusal(
+                f"{name} gives {show(given)}: give a list of rolls, such as range(1, 7), "
+                "a dict of weights, or [None] for a choice without dice."
+            )
+        listed = given.items() if isinstance(given, Mapping) else given
+        key = (weighted := listed is not given), tuple(islice(listed, MOST_ROLLS + 1))
+        try:
+            return self._known_dice[key]
+        except TypeError:
+            raise Refusal(
+                f"{name} gives something unhashable in {show(key[1])}: use numbers and tuples."
+            ) from None
+        except KeyError:
+            pass
+        if len(key[1]) > MOST_ROLLS:
+            raise Refusal(f"{name} gives over {MOST_ROLLS:,} rolls: give their totals, weighted.")
+        weights = _whole_weights(dict(key[1]), name) if weighted else Counter(key[1])
+        if not weights:
+            raise Refusal(f"{name} gives no rolls: give some, or [None] for a choice without dice.")
+        codes = array("i", [self.roll_code[roll] for roll in weights])
+        dice = self._known_dice[key] = Dice(tuple(weights), codes, array("q", weights.values()))
+        return dice
+
+    def _check_call(self, position: Any, roll: Any) -> None:
+        call = f"At the position {show(position)} and the roll {show(roll)}, moves"
+        try:
+            answer = self._moves(position, roll)
+        except Exception as error:
+            raise blame(error, call) from error
+        if isinstance(answer, dict) and not answer:
+            raise Refusal(
+                f"{call} returned no moves: return dl.LOSS to lose, or the position to roll again."
+            )
+        for after in answer.values() if isinstance(answer, dict) else [answer]:
+            _check_position(after, f"{call} returned")
+
+    def _check_size(self, too_heavy: bool) -> None:
+        if too_heavy or len(self.positions) > MOST_POSITIONS or len(self.target) > MOST_MOVES:
+            raise Refusal(
+                f"This game was still growing at {show(self.positions[-1])}, and the limit is "
+                f"{MOST_POSITIONS:,} positions, {MOST_MOVES:,} moves or {MOST_BYTES / 1e9} GB: "
+                "keep in a position only what matters to the rest of the game, and cap any total."
+            )
+
+
+_NO_DICE = Dice((), array("i"), array("q"))
+_SHORT = reprlib.Repr()
+_SHORT.maxtuple = _SHORT.maxfrozenset = _SHORT.maxset = _SHORT.maxlist = 20
+_SHORT.maxother = _SHORT.maxstring = 120
+
+
+def show(value: Any) -> str:
+    try:
+        return _SHORT.repr(value)
+    except ValueError:  # Python will not print an integer of thousands of digits
+        return "a huge number"
+
+
+def blame(error: Exception, call: str) -> Refusal:
+    if isinstance(error, Refusal):
+        return Refusal(f"{call} is at fault: {error}")
+    return Refusal(f"{call} raised {type(error).__name__} ({error}): mend that function.")
+
+
+@contextmanager
+def _no_collecting() -> Iterator[None]:
+    """Python would search the million positions for garbage again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _check_position(position: Any, said: str) -> None:
+    if position is None:
+        raise Refusal(f"{said} None: give a position, or an end such as dl.WIN or dl.LOSS.")
+    try:
+        hash(position)
+    except TypeError:
+        raise Refusal(
+            f"{said} {show(position)}, which is unhashable: use a tuple for a list, "
+            "and a frozenset for a set."
+        ) from None
+
+
+def _whole_weights(weights: dict[Any, Any], name: str) -> dict[Any, int]:
+    for roll, weight in weights.items():
+        if not is_finite(weight) or weight < 0:
+            raise Refusal(
+                f"{name} gives the roll {show(roll)} the weight {show(weight)}: "
+                "a weight is a number, 0 or more."
+            )
+    exact = {roll: as_fraction(weight) for roll, weight in weights.items() if weight}
+    scale, total = lcm(*(weight.denominator for weight in exact.values())), sum(exact.values())
+    if total * scale < 2**62:
+        return {roll: int(weight * scale) for roll, weight in exact.items()}
+    if all(isinstance(weight, Rational) for weight in weights.values()):
+        raise Refusal(f"{name} gives weights too fine to hold exactly: give them as floats.")
+    return {roll: max(1, round(weight / total * 2**61)) for roll, weight in exact.items()}

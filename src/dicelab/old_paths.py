@@ -1,0 +1,54 @@
+"""The one map from release 1.0.0's import paths, which people's notebooks use, to today's."""
+
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+_ANALYSES = "audit card culling distributions exact sampling space strategy"
+MODULES = {
+    **{name: [f"analysis.{name}"] for name in _ANALYSES.split()},
+    **{f"study.{name}": [f"articles.{name}"] for name in ("figures", "reruns", "scorecard")},
+    "study.published": ["articles.results"],
+    "study.notebook": ["articles.run", "study.prose"],
+    "files.article": ["articles.layout"],
+    "engines.games": ["engines.threads"],
+    "palette": ["plots.palette"],
+}
+NAMES = {
+    "table.Game": "rules.Rules",
+    "table.table_of": "rules.table_of",
+    "engines.counts.MOST_GAMES": "engines.counts.MOST_DRAWN",
+}
+
+
+def install() -> None:
+    sys.meta_path.append(_Finder())
+
+
+def renamed(module: str) -> Callable[[str], Any]:
+    """A `__getattr__` for a module that has stayed, though some of its names have not."""
+
+    def find(name: str) -> Any:
+        home, _, new = NAMES.get(f"{module}.{name}".removeprefix("dicelab."), "").rpartition(".")
+        if not new:
+            raise AttributeError(f"module {module!r} has no attribute {name!r}")
+        return getattr(import_module(f"dicelab.{home}"), new)
+
+    return find
+
+
+class _Finder:
+    def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
+        moved = name.startswith("dicelab.") and name.removeprefix("dicelab.") in MODULES
+        return ModuleSpec(name, self) if moved else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        for home in MODULES[module.__name__.removeprefix("dicelab.")]:
+            names = vars(import_module(f"dicelab.{home}")).items()
+            vars(module).update((name, value) for name, value in names if name[:2] != "__")

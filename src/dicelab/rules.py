@@ -1,0 +1,132 @@
+"""What every game provides: a table, and the words for what is in it."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+
+from dicelab.checks import Refusal
+from dicelab.table import MOST_MOVES, MOST_PYTHON_MOVES, Array, Table, cached_table
+
+MOST_TURNS = 5_000  # for fractions and the counts engine, whose cost grows with a game's length
+
+
+class Rules(ABC):
+    """A set of rules: it builds its table, and translates the table's codes for people."""
+
+    strategies: ClassVar[tuple[str, ...]]  # its rules of thumb, by name
+    scores: ClassVar[tuple[str, ...]]  # its objectives other than "win" and "rolls"
+    columns: ClassVar[tuple[str, str, str, str]]  # headings: position, roll, move, next position
+
+    @abstractmethod
+    def size(self) -> float:
+        """An upper bound on the number of moves, by formula."""
+
+    @abstractmethod
+    def build(self) -> Table: ...
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The rules in a sentence or two."""
+
+    @abstractmethod
+    def score(self, objective: str) -> Array:
+        """A number for each position: what it scores if the game ends there."""
+
+    @abstractmethod
+    def locate(self, position: Any, roll: Any = None) -> int:
+        """The number of a position, or of the one in which `roll` is answered from it."""
+
+    @abstractmethod
+    def read_position(self, label: int) -> Any: ...
+
+    @abstractmethod
+    def read_roll(self, roll: int) -> Any: ...
+
+    @abstractmethod
+    def read_move(self, action: int) -> Any: ...
+
+    def preference(self, strategy: str) -> Array:
+        """A number for each move: the rule of thumb takes the first rival with the highest."""
+        raise NotImplementedError
+
+    def as_move(self, answer: Any) -> Any:
+        """The move that a user's strategy function means by its answer."""
+        return answer
+
+    @staticmethod
+    def show_position(position: Any) -> str:
+        return str(position)
+
+    @staticmethod
+    def show_move(move: Any) -> str:
+        return "" if move is None else str(move)
+
+    @property
+    def table(self) -> Table:
+        return cached_table(self)
+
+    def situation(self, group: int) -> tuple[Any, Any, tuple[Any, ...]]:
+        """A group as a player meets it: position, roll and rival moves."""
+        table = self.table
+        return (
+            self.position(table.owner[group]),
+            self.read_roll(int(table.roll[group])),
+            tuple(self.read_move(int(table.action[move])) for move in table.moves(group)),
+        )
+
+    def position(self, number: Any) -> Any:
+        return self.read_position(int(self.table.label[number]))
+
+    def find_group(self, position: Any, roll: Any) -> int:
+        table = self.table
+        groups = table.groups(self.locate(position, roll))
+        if not groups:
+            raise Refusal(f"The game is over at {position}, so there is no move to make.")
+        by_roll = {self.read_roll(int(table.roll[group])): group for group in groups}
+        if roll not in list(by_roll):
+            raise Refusal(
+                f"At {position} there is no move for the roll {roll!r}. "
+                f"Give one of: {', '.join(map(repr, by_roll))}."
+            )
+        return by_roll[roll]
+
+    def check_size(self, limit: int = MOST_MOVES, purpose: str = "dicelab") -> None:
+        try:
+            size = self.size()
+        except OverflowError:
+            size = np.inf
+        if size > limit:
+            count = f"{size:,.0f}" if size < 1e15 else f"{size:.1e}"
+            count = f"up to {count}" if size < np.inf else "more than 1e+308"
+            raise Refusal(
+                f"{self} has {count} moves, and the limit for {purpose} is {limit:,}. "
+                "Choose a smaller game."
+            )
+
+
+def table_of(game: Any, purpose: str | None = None) -> Table:
+    """The table behind a user's argument. A `purpose` holds it to the lower size limit."""
+    if not isinstance(game, Rules):
+        raise Refusal(f"Expected rules, such as Orchard(), ShutTheBox() or a Game, not {game!r}.")
+    if purpose:
+        game.check_size(MOST_PYTHON_MOVES, purpose)
+    return game.table
+
+
+def need_solitaire(game: Any, purpose: str) -> None:
+    table = table_of(game)
+    if table.cuts is not None or table.second is not None:
+        fault = "has two players" if table.second is not None else "has positions that come back"
+        raise Refusal(
+            f"{purpose} needs a one-player game without loops, and this one {fault}: "
+            "use solve, evaluate or simulate."
+        )
+
+
+def need_short(table: Table, purpose: str) -> None:
+    if (turns := table.depth.max()) > MOST_TURNS:
+        raise Refusal(
+            f"This game can take {turns:,} moves, and the limit for {purpose} is {MOST_TURNS:,}. "
+            "Choose a shorter game."
+        )

@@ -1,0 +1,107 @@
+"""What is kept of an executed notebook: itself, its figures as files, and a page to read."""
+
+import re
+from base64 import b64decode
+from functools import cache
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import nbformat
+from jinja2 import Environment, PackageLoader
+from nbformat import NotebookNode
+
+from dicelab.files.disk import write_whole
+from dicelab.study.catalogue import Notebook
+from dicelab.study.folder import Folder
+
+TEMPLATES = Environment(loader=PackageLoader("dicelab.runner"), autoescape=True)
+_IMAGES = {"image/png": "png", "image/jpeg": "jpg", "image/svg+xml": "svg"}
+_exporting = Lock()
+
+
+def executed_path(folder: Folder, name: str) -> Path:
+    return folder.path / "notebooks" / f"{name}.ipynb"
+
+
+def figures_of(folder: Folder, name: str) -> list[Path]:
+    own = re.compile(rf"{re.escape(name)}-\d\d+(-[\w-]*)?\.(png|jpg|svg)")
+    return sorted(path for path in folder.path.glob("figures/*") if own.fullmatch(path.name))
+
+
+def write_notebook(
+    notebook: NotebookNode, source: Notebook, folder: Folder, names: list[str] | None
+) -> None:
+    """`names` are the run's notebooks, for the page's links. Without them, there is no page."""
+    name = source.name
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    pictures = [output for output in outputs if _IMAGES.keys() & output.get("data", {}).keys()]
+    for number, output in enumerate(pictures, 1):
+        _write_figure(output, folder.path / "figures", f"{name}-{number:02}")
+    for output in outputs:  # warnings and tracebacks name the files that they come from
+        if output.get("name") == "stderr":
+            output.text = _without_folders(output.text)
+        if "traceback" in output:
+            output.traceback = [_without_folders(line) for line in output.traceback]
+    path = executed_path(folder, name)
+    write_whole(path, nbformat.v4.writes(notebook).encode() + b"\n")
+    if names is not None:
+        write_whole(path.with_suffix(".html"), _page(notebook, source, names).encode())
+
+
+def _write_figure(output: NotebookNode, folder: Path, stem: str) -> None:
+    extra = output.metadata.pop("dicelab", {})
+    if words := re.findall(r"[^\W_]+", extra.get("title", "").lower()):
+        stem += "-" + "-".join(words).encode()[:70].decode(errors="ignore").rstrip("-")
+    images = output.data | ({"image/svg+xml": extra["svg"]} if "svg" in extra else {})
+    for kind, suffix in _IMAGES.items():
+        if kind in images:
+            content = images[kind].encode() if suffix == "svg" else b64decode(images[kind])
+            write_whole(folder / f"{stem}.{suffix}", content)
+
+
+def _without_folders(text: str) -> str:
+    return re.sub(r"(?:[A-Za-z]:|~)?(?:[/\\][^/\\:\n\x1b]+)+[/\\](?=[\w.-]+\.py\b)", "", text)
+
+
+def _page(notebook: NotebookNode, source: Notebook, names: list[str]) -> str:
+    def relink(link: re.Match[str]) -> str:
+        text, other = link.groups()
+        return f"[{text}]({other}.html)" if other in names else text
+
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = re.sub(r"\[([^\]]+)\]\((?:[\w./]*/)?(\w+)\.ipynb\)", relink, cell.source)
+        for output in cell.get("outputs", ()):
+            data = output.get("data", {})
+            data.pop("application/vnd.jupyter.widget-view+json", None)  # it needs a kernel
+            for kind in _IMAGES.keys() & data.keys():
+                output.metadata.setdefault(kind, {}).setdefault(
+                    "alt", f"A figure from {source.name}"
+                )
+    with _exporting:
+        exporter, code_style = _exporter()
+        body = exporter.from_notebook_node(
+            notebook, {"metadata": {"path": str(source.path.parent)}}
+        )[0]
+    page = TEMPLATES.get_template("notebook.html")
+    return page.render(title=source.title, body=body, code_style=code_style)
+
+
+@cache
+def _exporter() -> tuple[Any, str]:
+    from nbconvert import HTMLExporter  # slow, so the first notebook does not wait for it
+    from nbconvert.preprocessors import CoalesceStreamsPreprocessor
+    from pygments.formatters import HtmlFormatter
+
+    # The "basic" template is the only one that loads no scripts from the web.
+    exporter = HTMLExporter(
+        template_name="basic",
+        exclude_input_prompt=True,
+        exclude_output_prompt=True,
+        exclude_anchor_links=True,
+        embed_images=True,
+    )
+    exporter.register_preprocessor(CoalesceStreamsPreprocessor, enabled=True)
+    exporter.log.disabled = True
+    return exporter, HtmlFormatter().get_style_defs(".highlight")

@@ -1,0 +1,73 @@
+"""What a notebook says: sentences, tables and rates for reading, and checks that explain."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from IPython.display import Markdown, display
+from scipy.special import betainc
+
+from dicelab.analysis.sampling import wilson
+from dicelab.rules import Rules
+
+pd.options.display.max_colwidth = None  # a note cut short is no use
+
+
+def say(text: str) -> None:
+    """Show a computed sentence as prose."""
+    display(Markdown(text))
+
+
+def tidy(rows: pd.DataFrame, percent: str = "", digits: int = 2) -> pd.DataFrame:
+    """Rows for reading: in their game's own words, and the `percent` columns as percentages."""
+    shown, game = rows.astype(object), _game_of(rows)
+    for name in rows.columns:
+        if name in percent.split():
+            shown[name] = ["" if pd.isna(share) else f"{share:z.{digits}%}" for share in rows[name]]
+        elif game and name in (game.columns[0], game.columns[3]):
+            shown[name] = [game.show_position(position) for position in rows[name]]
+        elif game and name in (game.columns[2], "Move", "Best") and rows[name].dtype != bool:
+            shown[name] = [game.show_move(move) for move in rows[name]]
+    return shown.set_axis([""] * len(rows))
+
+
+def rate(wins: int, games: int) -> str:
+    """A sampled win rate and its 95% interval, to the digits that it has earned."""
+    if not games:
+        return "no rate"
+    low, high = map(float, wilson(wins, games))
+    digits = max(0, int(-np.floor(np.log10(100 * (high - low) / 2))))
+    return f"{wins / games:.{digits}%} ({low:.{digits}%} to {high:.{digits}%})"
+
+
+def agrees(wins: Any, games: Any, chance: Any) -> bool:
+    """Whether sampled counts fit exact chances. Luck alone fails this once in a billion."""
+    return not _misfits(wins, games, chance).any()
+
+
+def check(what: str, ours: Any, exact: Any, games: Any = None) -> None:
+    """Assert that two routes give the same numbers; or, with `games`, that wins fit a chance."""
+    ours, exact, played = np.broadcast_arrays(*(np.array(x, float) for x in (ours, exact, games)))
+    if games is None:
+        wrong = ~np.isclose(ours, exact, rtol=1e-9, atol=1e-13)
+    else:
+        wrong = _misfits(ours, played, exact)
+    for i in np.flatnonzero(wrong)[:1]:
+        of = "" if games is None else f" in {played.flat[i]:,.0f}"
+        raise AssertionError(f"{what}: {ours.flat[i]:,.10g}{of} does not fit {exact.flat[i]:.10g}.")
+
+
+def _misfits(wins: Any, games: Any, chance: Any) -> Any:
+    wins, games, chance = np.asarray(wins), np.asarray(games), np.clip(chance, 0, 1)
+    so_few = np.where(wins == games, 1, betainc(games - wins, wins + 1, 1 - chance))
+    so_many = np.where(wins == 0, 1, betainc(wins, games - wins + 1, chance))
+    return ~(np.minimum(so_few, so_many) > 0.5e-9 / so_few.size)
+
+
+def _game_of(rows: pd.DataFrame) -> type[Rules] | None:
+    """The kind of game that made these rows or, failing that, whose own headings they have."""
+    kinds = Rules.__subclasses__()
+    named = [k for k in kinds if rows.attrs.get("rules", "").startswith(f"{k.__name__}(")]
+    shared = [heading for kind in kinds for heading in kind.columns]
+    headed = [k for k in kinds if any(h in rows and shared.count(h) == 1 for h in k.columns)]
+    return next(iter(named + headed), None)

@@ -1,0 +1,45 @@
+"""Headline figures, from any notebook."""
+
+import json
+import os
+from math import isfinite
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+from dicelab.checks import Refusal
+
+# The command gives each notebook a scratch folder, named here, for what they tell each other.
+DESK = "DICELAB_DESK"
+BRIEF = "brief.json"  # the notebook that is running, and its needs
+RECORDED = "recorded.jsonl"
+
+
+def record(**figures: Any) -> None:
+    """Note figures for the run's report, and for a sweep's results.csv. A later value wins."""
+    figures = {name: plain(name, value) for name, value in figures.items()}
+    if DESK in os.environ:
+        with Path(os.environ[DESK], RECORDED).open("a") as file:
+            print(json.dumps(figures), file=file)
+    print("Recorded", ", ".join(f"{name} = {value!r}" for name, value in figures.items()))
+
+
+def recorded(desk: Path) -> dict[str, Any]:
+    lines = (desk / RECORDED).read_text().splitlines() if (desk / RECORDED).exists() else []
+    return {name: value for line in lines for name, value in json.loads(line).items()}
+
+
+def plain(name: str, value: Any) -> Any:
+    """A figure as JSON can hold it. NaN becomes None, and infinity text."""
+    if getattr(value, "ndim", None) == 0:
+        value = value.item()
+    if value is None or isinstance(value, bool | str):
+        return value
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real):
+        return float(value) if isfinite(value) else str(value) if value == value else None
+    raise Refusal(
+        f"{name} is a {type(value).__name__}, and a headline figure is one number, text or flag. "
+        "Record its parts under names of their own."
+    )
