@@ -7,8 +7,9 @@ else
 PY := .venv/bin/python
 READY := .venv/.ready
 endif
+PYTEST := $(PY) -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: run test lab data
+.PHONY: run test test-slow lab data
 
 run: $(READY)  # both studies; pass options as ARGS="orchard -p raven 5"
 	$(PY) -m dicelab run $(ARGS)
@@ -17,7 +18,10 @@ test: $(READY)
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
-	$(PY) -m pytest --nbval --nbval-current-env $(ARGS)
+	$(PYTEST) --nbval --nbval-current-env -m "not slow" $(ARGS)
+
+test-slow: $(READY)  # the browser, Dask, killed processes, and the biggest games
+	$(PYTEST) -m slow $(ARGS)
 
 lab: $(READY)
 	$(PY) -m dicelab lab . $(ARGS)

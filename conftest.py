@@ -7,7 +7,6 @@ import tempfile
 from hypothesis import settings
 
 _scratch = tempfile.TemporaryDirectory(prefix="dicelab-tests-")
-os.environ["DICELAB_RUN_DIR"] = _scratch.name
 os.environ["TQDM_DISABLE"] = "1"  # on a slow machine, a bar could appear in any cell
 os.environ.pop("MPLBACKEND", None)  # any other backend drops a notebook's figures
 # A shell's background job ignores Ctrl-C, and the tests of Ctrl-C would inherit that.
@@ -18,6 +17,17 @@ settings.register_profile(
     "dicelab", deadline=None, derandomize=True, database=None, max_examples=60
 )
 settings.load_profile("dicelab")
+
+
+def pytest_runtest_protocol(item):
+    """A folder for each file, so that it does not matter which notebooks a worker gets."""
+    os.environ["DICELAB_RUN_DIR"] = os.path.join(_scratch.name, item.path.stem)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that the workers finish together."""
+    longest = ["test_order", "speed", "test_run", "which_test", "test_release", "learning"]
+    items.sort(key=lambda i: longest.index(i.path.stem) if i.path.stem in longest else len(longest))
 
 
 def pytest_unconfigure():

@@ -5,29 +5,31 @@ channels:
   - nodefaults
 dependencies:
   - python=3.13
-  - dask-core
-  - distributed
-  - filelock
+  - dask-core>=2024.8
+  - distributed>=2024.8
+  - filelock>=3.13
   - hypothesis
-  - ipykernel
-  - ipywidgets
-  - jinja2
-  - jupyterlab
-  - matplotlib-base
+  - ipykernel>=6.29
+  - jinja2>=3.1
+  - jupyterlab>=4.2
+  - lazy-loader>=0.4
+  - matplotlib-base>=3.9
   - mypy
-  - nbconvert-core
-  - nbval
-  - numba
-  - numpy
-  - openpyxl
-  - pandas
-  - papermill
-  - psutil
+  - nbclient>=0.10
+  - nbconvert-core>=7.16.5
+  - nbval>=0.11
+  - numba>=0.61
+  - numpy>=2.0
+  - openpyxl>=3.1
+  - pandas>=2.2
+  - papermill>=2.6
+  - psutil>=5.9
   - pytest>=8.2,<10
-  - pyyaml
+  - pytest-xdist>=3.7
+  - pyyaml>=6
   - ruff
-  - scipy
-  - tqdm
+  - scipy>=1.13
+  - tqdm>=4.66
   - pip
   - pip:
       - -e .

@@ -8,8 +8,6 @@ from pathlib import Path
 import nbformat
 import psutil
 
-from dicelab.runner.lab import copy_notebooks
-
 ROOT = Path(__file__).resolve().parents[1]
 DICELAB = [sys.executable, "-m", "dicelab"]
 
@@ -50,12 +48,12 @@ def gone(process):
         return True
 
 
-def copy_project(folder, notebook=None, first_line=""):
-    """A user's own copy of the notebooks, with a line put at the top of one's last code cell."""
-    copy_notebooks(folder)
-    if notebook:
-        path = next(folder.rglob(f"{notebook}.ipynb"))
-        edited = nbformat.read(path, as_version=4)
-        cell = [cell for cell in edited.cells if cell.cell_type == "code"][-1]
-        cell.source = f"{first_line}\n{cell.source}"
-        nbformat.write(edited, path)
+def notebook(path, parameters, *code, **declared):
+    """Write a notebook of a user's own."""
+    cells = [nbformat.v4.new_code_cell(source) for source in code]
+    if parameters is not None:
+        cells.insert(0, nbformat.v4.new_code_cell(parameters, metadata={"tags": ["parameters"]}))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    metadata = {"dicelab": declared} if declared else {}
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=metadata), path)
+    return path

@@ -48,6 +48,16 @@ def decide(strategy, objective, values, rule):
     return values[rule()]
 
 
+def dice_choices(box, tiles):
+    single = {
+        "never": False,
+        "low_sum": sum(tiles) <= box.sides,
+        "high_shut": max(tiles) <= box.sides,
+        "last_tile": tiles == (1,),
+    }[box.one_die]
+    return [box.dice] if not single else [1, box.dice] if box.one_die_optional else [1]
+
+
 def box_value(box, strategy, objective, start):
     def score(tiles):
         digits = int("".join(map(str, tiles)) or 0)
@@ -71,13 +81,7 @@ def box_value(box, strategy, objective, start):
     def value(tiles):
         if sum(tiles) <= box.max_score_to_win:
             return score(tiles)
-        single = {
-            "never": False,
-            "low_sum": sum(tiles) <= box.sides,
-            "high_shut": max(tiles) <= box.sides,
-            "last_tile": tiles == (1,),
-        }[box.one_die]
-        choices = [box.dice] if not single else [1, box.dice] if box.one_die_optional else [1]
+        choices = dice_choices(box, tiles)
         return decide(
             strategy, objective, {n: throw(tiles, n) for n in choices}, lambda: choices[0]
         )
@@ -100,3 +104,20 @@ def orchard_value(orchard, strategy, objective, start):
         return sum(faces) / len(faces)
 
     return value(*start)
+
+
+def count_moves(game):
+    """Every move of every position, reachable or not. An unplayable roll counts as one."""
+    if isinstance(game, dl.Orchard):
+        laden = [sum(map(bool, left)) for left in product(range(game.fruit + 1), repeat=game.trees)]
+        return game.raven * sum(n + 2 + n * game.picks for n in laden if n)
+    moves = 0
+    for up in (up for n in range(game.tiles + 1) for up in combinations(game.full, n)):
+        if sum(up) <= game.max_score_to_win:
+            continue
+        sizes = range(1, (game.max_tiles_per_move or game.tiles) + 1)
+        ways = Counter(sum(move) for n in sizes for move in combinations(up, n))
+        throws = set(dice_choices(game, up))
+        moves += 2 * (len(throws) > 1)
+        moves += sum(ways[roll] or 1 for n in throws for roll in range(n, n * game.sides + 1))
+    return moves

@@ -1,70 +1,285 @@
+"""The advisor's page, in a real browser."""
+
 import os
+import random
 import secrets
 import shutil
 import subprocess
+from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
 import pytest
-from dicelab.advisor.record import Record
-from helpers import start, wait_for
-from hypothesis import given
-from hypothesis import strategies as st
-from reference import box_value, boxes, orchard_value
+from helpers import ROOT, start, wait_for
+from reference import box_value, orchard_value
 
 import dicelab as dl
-from dicelab.advisor import BoxAdvisor
+from dicelab import advisor
+from dicelab.runner.cli import main
+
+slow = pytest.mark.slow
 
 
-@given(boxes, st.integers(0, 99), st.booleans())
-def test_luck_and_moves_account_for_the_result(box, seed, perfect):
-    rng, record = np.random.default_rng(seed), Record(dl.solve(box), tuple(range(1, box.tiles + 1)))
-    while not record.over:
-        roll = int(rng.choice(record.totals)) if record.totals else None
-        moves = list(record.advise(roll).Move)
-        record.play(roll, moves[0 if perfect else rng.integers(len(moves))])
-    assert record.won == (sum(record.open) <= box.max_score_to_win)
-    assert record.opening_chance + record.luck - record.cost == pytest.approx(
-        int(record.won), abs=1e-9
-    )
-    assert record.cost == 0 if perfect else record.cost >= 0
+def test_the_command_writes_one_small_file_and_replaces_only_its_own(tmp_path):
+    path = tmp_path / "a.html"
+    assert main(["advisor", "--out", str(path)]) == main(["advisor", "--out", str(path)]) == 0
+    assert path.stat().st_size < 150_000 and " src=" not in path.read_text("utf-8")
+    path.write_text("mine")
+    assert main(["advisor", "--out", str(path)]) == 2 and path.read_text() == "mine"
 
 
-def test_rules_past_the_limit_hide_the_board_and_say_why():
-    advisor = BoxAdvisor(dl.ShutTheBox(14, sides=12))
-    advisor.controls["dice"].value = 3
-    assert (
-        "limit for the advisor" in advisor.problem.value and advisor.board.layout.display == "none"
-    )
-    advisor.controls["tiles"].value = 9
-    assert not advisor.problem.value and len(advisor.tiles.children) == 9
-
-
-@pytest.fixture
-def page(tmp_path):
-    """The advisor in real JupyterLab, started by `dicelab lab`, with every cell run."""
+@pytest.fixture(scope="module")
+def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium:
         assert not os.environ.get("CI"), "CI must install Chromium"
         pytest.skip("no chromium on the PATH")
-    playwright = pytest.importorskip("playwright.sync_api")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)
 
+
+class Phone:
+    def __init__(self, browser, path):
+        self.page, self.path, self.faults = (
+            browser.new_page(viewport={"width": 360, "height": 640}),
+            path,
+            [],
+        )
+        self.page.on("pageerror", lambda error: self.faults.append(error))
+        self.page.on("request", lambda r: r.url.startswith("file:") or self.faults.append(r.url))
+
+    def open(self, link=""):
+        self.page.goto("about:blank")
+        self.page.goto(f"{self.path.as_uri()}#{link}")
+        return self
+
+    def tap(self, keys):
+        for key in keys.split():
+            self.page.click(f"#{key[1:]}" if key[0] == "#" else f'[data-key="{key}"]:visible')
+        return self
+
+    def text(self, part):
+        return " ".join(self.page.inner_text(f"#{part}").split())
+
+    def open_tiles(self):
+        return self.page.locator('.tile[aria-label$="open"]').all_inner_texts()
+
+
+@pytest.fixture
+def phone(browser, tmp_path):
+    (tmp_path / "a.html").write_text(advisor.page(), "utf-8")
+    phone = Phone(browser, tmp_path / "a.html")
+    yield phone
+    phone.page.close()
+    assert not phone.faults
+
+
+VALUES = """([given, positions]) => {
+    const engine = engineFor(readRules(given));
+    return positions.map((at) => engine.value(at));
+}"""
+
+
+def random_box(rng):
+    return dl.ShutTheBox(
+        *(rng.randint(*span) for span in ((2, 8), (1, 3), (2, 8), (0, 2))),
+        rng.choice([None, 1, 2, 3]),
+        rng.choice(["never", "low_sum", "high_shut", "last_tile"]),
+        rng.random() < 0.5,
+    )
+
+
+@slow
+def test_its_solver_equals_the_packages(phone):
+    page, rng = phone.open().page, random.Random(1)
+    for _ in range(60):
+        box, score, players = random_box(rng), rng.choice(dl.ShutTheBox.scores), rng.randint(2, 8)
+        players = min(players, 4) if score == "digits" else players
+        rules = asdict(box) | {"game": "box", "score": score, "players": players}
+        some = [
+            box.full,
+            *(sorted(rng.sample(box.full, rng.randint(0, box.tiles))) for _ in range(6)),
+        ]
+        at = [{"left": [int(t in p) for t in box.full], "scores": []} for p in some]
+        for aim, objective, sign in ("win", "win", 1), ("score", score, -1):
+            expected = [sign * dl.solve(box, objective).value_at(p) for p in some]
+            assert page.evaluate(VALUES, [rules | {"aim": aim}, at]) == pytest.approx(expected), (
+                rules
+            )
+        table = dl.match(box, players, score)
+        for seat in range(players):
+            scores = rng.choices(table._scores[:3].tolist(), k=seat)
+            ours = page.evaluate(
+                VALUES, [rules | {"aim": "match"}, [a | {"scores": scores} for a in at]]
+            )
+            assert ours == pytest.approx([table.value_at(p, scores) for p in some], abs=1e-11), (
+                rules
+            )
+    for _ in range(30):
+        orchard = dl.Orchard(*(rng.randint(1, 5) for _ in range(4)))
+        left, raven = [rng.randint(0, orchard.fruit) for _ in range(orchard.trees)], orchard.raven
+        (ours,) = page.evaluate(
+            VALUES, [asdict(orchard) | {"game": "orchard"}, [{"left": left, "raven": raven}]]
+        )
+        assert ours == pytest.approx(dl.solve(orchard).value_at((left, raven)))
+
+
+@slow
+def test_each_turns_luck_and_cost_equal_the_references(phone):
+    box, rng = dl.ShutTheBox(6), random.Random(2)
+    phone.open("game=box&tiles=6")
+    for _ in range(12):
+        up, expected = box.full, []
+        while phone.page.locator(".keys").count():
+            roll = rng.randint(2, 9)
+            moves = dl.solve(box).advise(up, roll).Move
+            after = {m: tuple(t for t in up if t not in m) for m in moves}
+            worth = {m: box_value(box, "optimal", "win", after[m]) if m else 0 for m in moves}
+            move, best = rng.choice(list(moves)), max(worth.values())
+            expected += [best - box_value(box, "optimal", "win", up), best - worth[move]]
+            phone.tap(f"roll:{roll} " + " ".join(f"piece:{tile - 1}" for tile in move))
+            up = after[move]
+        turns = phone.page.evaluate("replay(store.game).turns.flatMap((t) => [t.luck, t.cost])")
+        assert turns == pytest.approx(expected, abs=1e-12)
+        phone.tap("new")
+
+
+@slow
+def test_a_slip_can_be_undone_and_the_review_counts_the_real_mistake(phone):
+    phone.open().tap("roll:9 move:8 roll:8 move:0,1,4 roll:7 move:2,3 #undo move:6")
+    assert phone.open_tiles() == list("3468") and "8.39 (best: 8)" in phone.text("turns")
+    assert phone.tap("#undo #undo #redo #redo").open_tiles() == list("3468")
+    assert "The moves cost 8.39" in phone.tap("roll:2").text("turns")
+
+
+@slow
+def test_a_game_survives_a_stray_tap_other_rules_and_a_reload(phone):
+    phone.open().tap("roll:8 piece:2 piece:4 piece:0")
+    assert phone.open_tiles() == list("1246789") and "Set up a position" in phone.text("notice")
+    phone.page.reload()
+    assert phone.open_tiles() == list("1246789")
+    phone.tap("#menu").page.select_option("[name=one_die]", "low_sum")
+    assert "9.76%" in phone.tap("#menu").text("status") and phone.page.url.endswith(
+        "one_die=low_sum"
+    )
+    assert phone.tap("#undo").open_tiles() == list("1246789")
+    assert "Undo brings" in phone.open("game=box&tiles=10").text("notice")
+    assert phone.tap("#undo").open_tiles() == list("1246789")
+    assert "Setting up" in phone.tap("#menu set piece:2").text("status")
+    assert phone.tap("begin").open_tiles() == list("12346789")
+
+
+@slow
+def test_damage_falls_back_to_a_new_game_and_says_so(phone):
+    for link in "game=box&tiles=x", "game=chess", "%", "game=box&tyles=3", "game=box&aim=<b>":
+        assert "damaged" in phone.open(link).text("notice") and "7.14%" in phone.text("status")
+    for link in "game=box&tiles=40", "game=orchard&trees=8&fruit=99":
+        assert "too large" in phone.open(link).text("notice")
+    for damage in "text.slice(9)", "text.replaceAll('[8]', '[7]')", "'null'":
+        phone.open("game=box").tap("#menu new roll:9 move:8")
+        phone.page.evaluate(
+            f"{{ const text = localStorage[store.key]; localStorage[store.key] = {damage}; }}"
+        )
+        assert (
+            "stored game was damaged" in phone.open().text("notice")
+            and len(phone.open_tiles()) == 9
+        )
+
+
+@slow
+def test_it_says_why_a_box_cannot_be_shut(phone):
+    assert "cannot be shut: the dice make 12 at most" in phone.open("game=box&tiles=14").text(
+        "status"
+    )
+    assert "best" not in phone.tap("roll:7").text("moves")
+    assert "2 dice cannot make 1" in phone.open("game=box&tiles=1").text("status")
+
+
+@slow
+def test_a_match_keeps_the_scores_and_names_the_winner(phone):
+    phone.open("game=box&aim=match&players=3&tiles=4").tap("roll:12 roll:3 move:2 roll:12")
+    share = dl.match(dl.ShutTheBox(4), 3).value_at((1, 2, 3, 4), [10, 7])
+    assert f"share of the win: {share:.2%}" in phone.text("status") and "10" in phone.text("seats")
+    assert (
+        phone.tap("roll:3 move:0,1 roll:12").text("status")
+        == "Players 2 and 3 share the win, with 7."
+    )
+
+
+@slow
+def test_a_choice_of_dice_takes_no_tap_unless_it_is_overruled(phone):
+    phone.open("game=box&tiles=2&one_die=low_sum&one_die_optional=true")
+    assert phone.page.locator('[data-key="roll:1"]').count()
+    assert "(best: one die)" in phone.tap("dice:2 roll:3 move:0,1").text("turns")
+
+
+@slow
+def test_the_orchard(phone):
+    assert "any tree" in phone.open("game=orchard").tap("roll:basket").text("status")
+    phone.open("game=orchard&picks=2").tap("#menu set" + " less:0" * 4 + " less:1" * 3)
+    phone.tap("less:2 less:3" + " less:raven" * 4 + " begin roll:basket")
+    promised = float(orchard_value(dl.Orchard(picks=2), "optimal", "win", ((0, 1, 3, 3), 2, 2)))
+    assert phone.text("status") == f"Chance to win: {promised:.2%} Pick yellow + blue."
+    assert "63.77%" in phone.tap("piece:2 piece:3").text("status")
+    assert "Every move was best" in phone.tap("roll:raven roll:raven").text("turns")
+    assert "over 99.99%" in phone.open("game=orchard&trees=1&fruit=1&raven=60").text("status")
+
+
+@slow
+def test_the_keyboard_alone_will_do(phone):
+    page = phone.open().page
+
+    def press(keys):
+        for key in keys.split():
+            page.keyboard.press(key)
+        return page.evaluate("document.activeElement.dataset.key")
+
+    assert press("Tab " * 13) == "roll:2" and press("Enter") == "move:1"
+    assert press("Enter") == "roll:2" and page.get_by_label("Tile 2, shut").count()
+    assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
+    assert press("Control+z Control+z") and len(phone.open_tiles()) == 9
+
+
+@slow
+@pytest.mark.parametrize(
+    ("rules", "rows"), [("tiles=10", [10]), ("tiles=12&dice=3&aim=match", [6, 6])]
+)
+def test_a_turn_fits_a_small_phone(phone, rules, rows):
+    page = phone.open(f"game=box&{rules}").tap("roll:12").page
+    tops = [tile.bounding_box()["y"] for tile in page.locator(".tile").all()]
+    assert [tops.count(top) for top in dict.fromkeys(tops)] == rows
+    third = page.locator(".move").nth(2).bounding_box()
+    assert third["y"] + third["height"] <= 640 and page.evaluate("document.body.scrollWidth") <= 360
+
+
+@slow
+def test_its_pictures_show_a_turn(phone):
+    """`DICELAB_PICTURES=1 pytest tests/test_advisor.py` renews them."""
+    turns = {
+        "ShutTheBox": "game=box roll:9 move:8 roll:8",
+        "Orchard": "game=orchard roll:0 roll:raven roll:1 roll:0 roll:2 roll:basket",
+    }
+    for name, turn in turns.items():
+        link, taps = turn.split(" ", 1)
+        assert "best" in phone.open(link).tap(taps).text("moves")
+        if os.environ.get("DICELAB_PICTURES"):
+            area = {"x": 0, "y": 0, "width": 360, "height": 460}
+            phone.page.screenshot(path=ROOT / f"src/dicelab/advisor/{name}.png", clip=area)
+
+
+@pytest.fixture
+def lab(browser, tmp_path):
+    """Real JupyterLab, started by `dicelab lab`: a page, and the address of its start."""
     token, runtime = secrets.token_hex(), tmp_path / "runtime"
     env = os.environ | {"JUPYTER_TOKEN": token, "JUPYTER_RUNTIME_DIR": str(runtime)}
     env |= {
         f"JUPYTER{name}_DIR": str(tmp_path / name)
-        for name in ("_CONFIG", "LAB_SETTINGS", "LAB_WORKSPACES")
+        for name in ("_CONFIG", "_DATA", "LAB_SETTINGS", "LAB_WORKSPACES")
     }
-    flags = [
-        "--no-browser",
-        "--allow-root",
-        "--ip=127.0.0.1",
-        "--port=0",
-        "--LabApp.expose_app_in_browser=True",
-    ]
+    flags = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
+    flags += ["--LabApp.expose_app_in_browser=True"]
     flags += ["--LabApp.news_url=", "--LabApp.extension_manager=readonly"]  # stay off the network
     flags += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-    log = tmp_path / "lab.log"
+    log = Path(tmp_path, "lab.log")
     with log.open("w") as out:
         server = start(
             "lab", tmp_path / "copy", *flags, env=env, stdout=out, stderr=subprocess.STDOUT
@@ -73,76 +288,37 @@ def page(tmp_path):
         url = wait_for(
             lambda: [w for w in log.read_text().split() if w.startswith("http://127.0.0.1:")]
         )[0]
-        with playwright.sync_playwright() as driver:
-            browser = driver.chromium.launch(executable_path=chromium)
-            page = browser.new_page(viewport={"width": 1250, "height": 3600})
-            page.set_default_timeout(120_000)
-            playwright.expect.set_options(timeout=60_000)
-            page.goto(f"{url.split('/lab')[0]}/lab/tree/notebooks/advisor.ipynb?token={token}")
-            page.wait_for_function("""() => {
-                const notebook = window.jupyterapp?.shell.currentWidget;
-                const kernel = notebook?.sessionContext?.session?.kernel;
-                return kernel?.connectionStatus === "connected" && kernel.status === "idle";
-            }""")
-            page.evaluate("() => jupyterapp.commands.execute('notebook:run-all-cells')")
-            yield page
-            browser.close()
+        page = browser.new_page(viewport={"width": 1100, "height": 2600})
+        page.set_default_timeout(120_000)
+        yield page, f"{url.split('?')[0]}?token={token}"
+        page.close()
     finally:
         server.terminate()
         server.wait(60)
 
 
-def photograph(page, inside, name):
-    """`DICELAB_PICTURES=notebooks/pictures pytest tests/test_advisor.py` renews the pictures."""
-    if folder := os.environ.get("DICELAB_PICTURES"):
-        page.mouse.move(0, 0)
-        page.evaluate("document.activeElement.blur()")
-        page.locator(".dl-advisor", has=page.locator(inside)).screenshot(path=Path(folder, name))
-
-
-def test_in_jupyterlab(page):
-    from playwright.sync_api import expect
-
-    def click(kind, label):
-        page.locator(f"button.dl-{kind}:text-is('{label}')").click()
-
-    def chance(*tiles):
-        return f"{float(box_value(dl.ShutTheBox(), 'optimal', 'win', tiles)):.2%}"
-
-    status, moves = page.locator(".dl-status"), page.locator(".dl-move")
-    expect(status).to_contain_text("7.14%")
-    for tile in 4, 7, 9:
-        click("tile", tile)
-    expect(status).to_contain_text(chance(1, 2, 3, 5, 6, 8))
-    click("total", 8)
-    expect(moves).to_have_count(4)
-    expect(moves.first).to_contain_text(f"Shut 8{chance(1, 2, 3, 5, 6)}, best")
-    expect(moves.last).to_contain_text(f"Shut 1+2+5{chance(3, 6, 8)}, costs")
-    photograph(page, ".dl-board", "box_advisor.png")
-
-    click("play", "Shut 1+2+5")
-    expect(page.locator(".dl-shut")).to_have_count(6)
-    click("total", 2)
-    click("play", "End the game")
-    expect(status).to_contain_text("lost")
-    expect(page.locator(".dl-review")).to_contain_text("(8 was best)")
-    photograph(page, ".dl-board", "box_review.png")
-
-    page.locator(".dl-rule-one_die select").select_option("when the total is low")
-    expect(status).to_contain_text("9.76%")
-    for limit, expected in ("up to 2", "7.42%"), ("any", "9.76%"):
-        page.locator(".dl-rule-max_tiles_per_move select").select_option(limit)
-        expect(status).to_contain_text(expected)
-    click("roll", "Roll")
-    expect(page.locator(".dl-die")).to_have_count(2)
-    expect(moves.first).to_contain_text("best")
-
-    odds = page.locator(".dl-odds")
-    expect(odds).to_contain_text("76.85%")
-    for slider, number, left in ("fruit", 0, 2), ("fruit", 1, 1), ("fruit", 3, 3), ("raven", 0, 3):
-        readout = page.locator(f".dl-{slider} .widget-readout").nth(number)
-        readout.fill(str(left))
-        readout.press("Enter")
-    expected = orchard_value(dl.Orchard(), "optimal", "win", ((2, 1, 4, 3), 3, 0))
-    expect(odds).to_contain_text(f"{float(expected):.2%}. On a basket, pick yellow,")
-    photograph(page, ".dl-garden", "orchard_advisor.png")
+@slow
+def test_in_jupyterlab(lab):
+    page, url = lab
+    assert "/lab/tree/notebooks/start_here.ipynb?" in url
+    page.goto(url.replace("start_here", "advisor"))
+    page.wait_for_function("""() => {
+        const kernel = window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel;
+        return kernel?.connectionStatus === "connected" && kernel.status === "idle";
+    }""")
+    pictures = page.locator('img[alt^="A picture of the advisor"]')
+    pictures.first.wait_for()  # a notebook from elsewhere is not trusted to run scripts
+    page.evaluate("""() => {
+        const cell = jupyterapp.shell.currentWidget.content.model.cells.get(1).sharedModel;
+        cell.setSource(cell.getSource().replace("tiles: int = 9", "tiles: int = 10"));
+        return jupyterapp.commands.execute("notebook:run-all-cells");
+    }""")
+    box, orchard = (page.frame_locator(f"iframe >> nth={n}") for n in (0, 1))
+    orchard.get_by_text("76.85%").wait_for()
+    box.get_by_text(f"{dl.evaluate(dl.ShutTheBox(10)):.2%}").wait_for()
+    box.get_by_label("Rolled 10").click()
+    page.keyboard.press("Enter")
+    box.get_by_label("Tile 10, shut").wait_for()
+    assert not pictures.count()
+    if folder := os.environ.get("DICELAB_PICTURES_OF_LAB"):
+        page.screenshot(path=Path(folder, "lab.png"))

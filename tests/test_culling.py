@@ -1,11 +1,13 @@
+import numpy as np
 import pandas as pd
 import pytest
 from reference import BOX_RULES
-from scipy import stats
+from scipy import integrate, stats
 
 import dicelab as dl
 from dicelab.analysis.card import make_card
 from dicelab.analysis.culling import standing
+from dicelab.analysis.significance import TESTS
 
 BOX = dl.ShutTheBox(max_score_to_win=3)
 
@@ -19,6 +21,76 @@ def test_the_test_is_half_an_uncorrected_chi_square():
     rivals = rivalry((40, 200), (30, 100))
     assert list(dl.cull_round(rivals, p * 1.001).InPlay) == [False, True]
     assert list(dl.cull_round(rivals, p * 0.999).InPlay) == [True, True]
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [(0, 50, 1, 5), (3, 20, 9, 20), (0, 1, 4, 4), (1480, 50_000, 2500, 80_000), (9, 90, 50, 60)],
+)
+def test_each_named_test_equals_scipys(counts):
+    wins, uses, top_wins, top_uses = counts
+    table = [[wins, uses - wins], [top_wins, top_uses - top_wins]]
+    rival, leader = (stats.beta(won + 1, lost + 1) for won, lost in table)
+    expected = {
+        "fisher": stats.fisher_exact(table, alternative="less").pvalue,
+        "binomial": stats.binomtest(wins, uses, top_wins / top_uses, alternative="less").pvalue,
+        "bayes": integrate.quad(lambda q: rival.sf(leader.ppf(q)), 0, 1)[0],
+    }
+    for name, p in expected.items():
+        ours = TESTS[name](*np.array(counts)[:, None])[0]
+        assert ours == pytest.approx(p, rel=1e-6, abs=1e-9 * (name == "bayes")), name
+        rows = rivalry((wins, uses), (top_wins, top_uses))
+        assert dl.cull_round(rows, 0.05, name).InPlay[0] == (p >= 0.05)
+
+
+def test_a_function_is_a_test_and_may_ask_for_the_number_of_rivals():
+    def bonferroni(*counts, rivals):
+        assert list(rivals) == [2, 2]
+        return np.minimum(rivals * TESTS["z"](*counts), 1)
+
+    rows = rivalry((38, 100), (50, 100), (10, 100))
+    assert list(dl.cull_round(rows).InPlay) == [False, True, False]
+    assert list(dl.cull_round(rows, test=bonferroni).InPlay) == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("test", "message"),
+    [
+        (lambda *_: 0.5, "shape"),
+        (lambda wins, *_: wins * np.nan, "nan for 1 wins in 10"),
+        (lambda wins, *_: wins + 1, "from 0 to 1"),
+        (lambda wins: wins, "must take the arrays"),
+        ("fischer", "Did you mean 'fisher'"),
+    ],
+)
+def test_a_bad_test_is_explained(test, message):
+    with pytest.raises(ValueError, match=message):
+        dl.cull_round(rivalry((1, 10), (5, 10)), test=test)
+
+
+def test_every_game_is_counted():
+    culled = dl.cull(BOX, 10_000, engine="counts")
+    ended = culled.tally.Occurrences[culled.tally.Outcome != "Undetermined"].sum()
+    assert culled.games == ended == culled.rounds.Games.iloc[-1] > 4e6
+    assert culled.rounds.Games[1] == 10_000
+
+
+def test_a_tally_from_a_spreadsheet_is_read_rightly_or_refused():
+    rows = dl.cull_round(dl.tally(BOX, games=10_000))
+    as_text = rows.assign(InPlay=rows.InPlay.astype(str).str.upper())
+    assert dl.cull_round(as_text).InPlay.equals(rows.InPlay)
+    for blank in "", None, np.nan:
+        with pytest.raises(ValueError, match="True or False in every row"):
+            dl.settle(BOX, rows.assign(InPlay=rows.InPlay.astype(object).where(rows.InPlay, blank)))
+    for call in dl.cull_round, lambda t: dl.settle(BOX, t), lambda t: dl.boost(BOX, t):
+        with pytest.raises(ValueError, match="add their counts"):
+            call(pd.concat([rows, rows]))
+
+
+def test_a_card_has_no_line_twice():
+    box = dl.ShutTheBox(12, 2, 6, 2, 3, "high_shut", True)
+    lines = make_card(box, 20).lines
+    assert len({line[:3] for line in lines}) == len(lines) == 20
 
 
 def test_no_evidence_culls_nothing_even_at_alpha_1():

@@ -1,12 +1,14 @@
+import random
 import re
 import tracemalloc
 import zlib
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reference import box_value, boxes, games, orchard_value, orchards
+from reference import box_value, boxes, count_moves, games, orchard_value, orchards
 
 import dicelab as dl
 
@@ -67,9 +69,40 @@ def test_losses_add_up_to_the_gap_and_improving_closes_it(game, salt, objective)
 
 @given(games)
 def test_the_size_formula_is_an_upper_bound(game):
-    # The kernels allocate by it, and would overrun silently.
-    assert len(game.table.target) <= round(game.size())
-    assert (game.table.target < game.table.source).all()
+    # The kernels allocate by it, and would overrun silently, so the moves are counted apart.
+    assert count_moves(game) == len(game.table.target) <= round(game.size())
+
+
+def test_a_table_that_does_not_lead_downwards_is_refused():
+    table = dl.ShutTheBox(3).table
+    for target in table.source, table.target - 99:
+        with pytest.raises(ValueError, match="lower-numbered"):
+            replace(table, target=target)
+
+
+@given(games, st.sampled_from(["win", "count", "rolls"]), st.integers(0, 9))
+def test_a_strategys_rows_are_its_own_moves(game, objective, salt):
+    for strategy in (
+        dl.solve(game, objective).strategy,
+        dl.mix(game, arbitrary(salt), "random", 0.3),
+    ):
+        expected = dl.evaluate(game, strategy, objective, exact=True)
+        assert dl.evaluate(game, strategy.rows(), objective, exact=True) == expected
+
+
+def test_rows_hold_the_move_that_is_advised_and_edits_count():
+    box = dl.ShutTheBox(max_score_to_win=3)
+    rows = dl.solve(box, "count").strategy.rows()
+    assert list(rows.Removed[(rows.Open == (1, 2, 3)) & (rows.TotalRolled == 3)]) == [(1, 2)]
+    assert dl.evaluate(box, rows, "count") == pytest.approx(2.1981, abs=5e-5)
+    rows.at[rows.index[-1], "Removed"] = (1, 2, 3, 6)
+    assert dl.evaluate(box, rows, "count") > 2.2
+
+
+def test_a_distribution_says_how_it_was_played():
+    scores = dl.score_distribution(dl.ShutTheBox())
+    assert scores[0] == pytest.approx(0.070889, abs=5e-7)
+    assert "optimal for the objective 'sum'" in repr(scores)
 
 
 @given(games)
@@ -130,6 +163,11 @@ def test_advice_ranks_costs_and_marks_ties():
     assert low.Value.is_monotonic_increasing and (low.Cost >= 0).all()
 
 
+def test_a_flag_of_none_is_off():
+    best = dl.solve(dl.ShutTheBox(max_score_to_win=3), "sum", worst=None)
+    assert round(best.value, 2) == 11.17
+
+
 def test_advice_on_one_die_or_two():
     best = dl.solve(dl.ShutTheBox(one_die="high_shut", one_die_optional=True))
     assert best.advise((1,)).Move[0] == 1
@@ -165,6 +203,12 @@ def test_functions_see_the_games_own_terms():
         (lambda: dl.evaluate(dl.ShutTheBox(), start=(1, 1)), "twice"),
         (lambda: dl.evaluate(dl.Orchard(), start=(4, 4)), "A position is"),
         (lambda: dl.evaluate(dl.ShutTheBox(4), dl.solve(dl.ShutTheBox(5)).strategy), "tiles=5"),
+        (lambda: dl.solve(dl.Orchard(), worst="False"), "worst is True or False"),
+        (lambda: dl.evaluate(dl.Orchard(), "random", exact="no"), "exact is True or False"),
+        (lambda: dl.evaluate(dl.ShutTheBox(3), lambda p, r, moves: random.choice(moves)), "dl.mix"),
+        (lambda: dl.Orchard(1, 20_000, 1), "the limit is 1,000"),
+        (lambda: dl.Orchard(1, 1, 1, 24_000_000), "the limit is 1,000"),
+        (lambda: dl.solve(dl.Game(6000, [1], lambda n, _: n - 1 or dl.WIN), exact=True), "5,000"),
         (lambda: dl.solve("box"), "Expected rules"),
         (lambda: dl.solve(dl.ShutTheBox()).advise((1, 2), 13), "Give one of: 2, 3"),
         (lambda: dl.solve(dl.ShutTheBox()).advise((), 3), "game is over"),

@@ -1,17 +1,20 @@
 """The committed notebooks themselves. nbval reruns them; these tests keep that check honest."""
 
+import ast
 import re
 import subprocess
 import sys
 
+import matplotlib.pyplot as plt
 import nbformat
 import papermill
 import pytest
 from helpers import ROOT
 
+from dicelab import plots
 from dicelab.study import catalogue
 
-every_notebook = pytest.mark.parametrize("name", catalogue.NOTEBOOKS)
+every_notebook = pytest.mark.parametrize("name", catalogue.listed())
 
 
 def code_cells(name):
@@ -23,7 +26,7 @@ def test_the_catalogue_lists_every_notebook():
     found = [
         p.stem for p in ROOT.glob("notebooks/**/*.ipynb") if ".ipynb_checkpoints" not in p.parts
     ]
-    assert sorted(found) == sorted(catalogue.NOTEBOOKS)
+    assert sorted(found) == sorted(catalogue.listed())
 
 
 @every_notebook
@@ -31,7 +34,7 @@ def test_it_is_stored_with_the_outputs_of_one_clean_run(name):
     cells = code_cells(name)
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
     for cell in cells:
-        if re.search(r"^(say|print|plt\.show|tidy|run\.scorecard)\(", cell.source, re.MULTILINE):
+        if re.search(r"^(say|print|plots\.\w+|tidy|run\.scorecard)\(", cell.source, re.MULTILINE):
             assert cell.outputs, cell.source
         assert not any(o.output_type == "error" or o.get("name") == "stderr" for o in cell.outputs)
     assert any(cell.outputs and not cell.metadata.get("tags") for cell in cells)
@@ -43,7 +46,7 @@ def test_it_is_stored_with_the_outputs_of_one_clean_run(name):
 @every_notebook
 def test_papermill_can_list_every_parameter(name):
     assert list(papermill.inspect_notebook(catalogue.path_of(name))) == list(
-        catalogue.defaults(name)
+        catalogue.read(catalogue.path_of(name)).parameters
     )
 
 
@@ -51,18 +54,42 @@ def test_links_lead_somewhere():
     for path in (
         *ROOT.glob("*.md"),
         *ROOT.glob("d*/*.md"),
-        *map(catalogue.path_of, catalogue.NOTEBOOKS),
+        *catalogue.listed().values(),
     ):
         for link in re.findall(r"\]\((?!https?:)([\w./-]+\.\w+)[)#]", path.read_text("utf-8")):
-            assert (path.parent / link).exists(), f"{path.name}: {link}"
+            assert "runs/lab" in link or (path.parent / link).exists(), f"{path.name}: {link}"
 
 
-def test_nbval_fails_on_a_wrong_stored_result(tmp_path):
+@every_notebook
+def test_every_assertion_says_what_disagreed(name):
+    trees = [ast.parse(cell.source) for cell in code_cells(name)]
+    assert all(n.msg for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Assert))
+
+
+def test_nbval_fails_on_a_wrong_result_title_or_chart(tmp_path):
     stored = catalogue.path_of("1_game_space").read_text("utf-8")
-    assert stored.count("**506 states**") == 1
-    (tmp_path / "wrong.ipynb").write_text(
-        stored.replace("**506 states**", "**507 states**"), "utf-8"
-    )
+    changes = {
+        "**8,599 rows**": "**8,600 rows**",
+        "The rivals for a first roll of {": "Moves for {",
+    }
+    changes[", counts, "] = ", counts + 0.01, "  # the same labels, but other bars
+    for old, new in changes.items():
+        assert stored.count(old) == 1
+        stored = stored.replace(old, new)
+    (tmp_path / "wrong.ipynb").write_text(stored, "utf-8")
     command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "wrong.ipynb"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 1 and "1 failed" in done.stdout and "507 states" in done.stdout
+    assert done.returncode == 1 and "3 failed" in done.stdout and "8,600 rows" in done.stdout
+
+
+def test_a_helpers_figure_can_be_restyled_and_saved(tmp_path):
+    ax = plots.bars("Title", "x", {"a": 0.5})
+    ax.set_facecolor("black")
+    plt.savefig(tmp_path / "bars.png")
+    plt.close()
+    assert plt.imread(tmp_path / "bars.png")[..., :3].mean() < 0.9
+
+
+def test_the_scorecards_note_on_the_test_is_what_which_test_found():
+    shown = str([cell.outputs for cell in code_cells("which_test")])
+    assert "**3 of 4**, by: binomial, two-sided; leader" in shown  # both are one-sample tests

@@ -1,11 +1,12 @@
 """What only a new process can show."""
 
+import ast
 import os
 import subprocess
 import sys
 
 import pytest
-from helpers import dicelab
+from helpers import ROOT, dicelab
 
 
 def python(code, **env):
@@ -28,28 +29,64 @@ def test_help_loads_nothing_heavy():
     assert "alpha: float = 0.05" in dicelab("parameters", "3_culling").stdout
 
 
-def test_a_second_process_does_not_compile(tmp_path):
-    job = (
-        "import dicelab as dl; dl.cull(dl.ShutTheBox(4), 10); dl.exact_tally(dl.ShutTheBox(4));"
-        "dl.simulate(dl.Orchard(), 'optimal', 10)"
-    )
+def test_imports_point_one_way():
+    layers = [
+        "games",
+        "engines",
+        "analysis",
+        "files",
+        "study",
+        "articles",
+        "plots",
+        "advisor",
+        "runner",
+    ]
+    for path in (ROOT / "src/dicelab").rglob("*.py"):
+        own = layers.index(path.parent.name) if path.parent.name in layers else -1
+        for line in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(line, ast.ImportFrom) and path.name != "__main__.py":
+                used = [*line.module.split("."), line.names[0].name][1]
+                assert used not in layers[own + 1 :] or line.module[:7] != "dicelab", path
+
+
+@pytest.mark.slow
+def test_mypy_sees_the_public_signatures(tmp_path):
+    code = "import dicelab as dl\nfrom dicelab.study import rate\nreveal_type((dl.learn, rate))"
+    command = [sys.executable, "-m", "mypy", "-c", code, "--ignore-missing-imports"]
+    said = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path).stdout
+    assert "method: str =" in said and "wins: int" in said, said
+
+
+def test_a_second_process_does_not_compile_and_a_damaged_cache_does_no_harm(tmp_path):
+    job = "import dicelab as dl; print(dl.evaluate(dl.ShutTheBox(3, dice=1), 'random'))"
     env = {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
-    assert "data saved" in python(job, **env)
+    first = python(job, **env)
     again = python(job, **env)
-    assert "data loaded" in again and "data saved" not in again
+    assert "data saved" in first and "data loaded" in again and "data saved" not in again
+    emptied, blocked, _ = sorted(tmp_path.rglob("*.nbi"))[:3]
+    emptied.write_bytes(b"")
+    blocked.unlink()
+    blocked.mkdir()  # it can be neither read nor written
+    for data in tmp_path.rglob("*.nbc"):
+        data.write_bytes(data.read_bytes()[:50])
+    assert python(job, **env).splitlines()[-1] == first.splitlines()[-1]
 
 
-def test_ctrl_c_stops_a_long_simulation():
+def test_ctrl_c_stops_long_work():
     printed = python("""
 import _thread, threading, dicelab as dl
-dl.simulate(dl.Orchard(), games=10)
-threading.Timer(0.5, _thread.interrupt_main).start()
-try:
-    dl.simulate(dl.Orchard(), games=10**14)
-except KeyboardInterrupt:
-    print("stopped")
+def looping(odds):
+    return dl.Game(0, {0: odds, 1: 1}, lambda p, roll: dl.WIN if roll else 1 - p)
+jobs = [(work, dl.Orchard(), dl.Orchard()) for work in (dl.simulate, dl.tally, dl.learn)]
+for work, first, game in *jobs, (dl.simulate, looping(1), looping(10**9)):
+    work(first, games=10**6)  # to compile
+    threading.Timer(0.3, _thread.interrupt_main).start()
+    try:
+        work(game, games=10**14)
+    except KeyboardInterrupt:
+        print("stopped")
 """)
-    assert printed == "stopped\n"
+    assert printed == "stopped\n" * 4
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")

@@ -1,18 +1,26 @@
+import ast
 import csv
 import json
 from fractions import Fraction
 
+import nbformat
 import pytest
 from helpers import ROOT
 
 import dicelab as dl
+from dicelab.articles import beside_published
+from dicelab.study import catalogue
 
 with (ROOT / "data/published.csv").open(newline="") as file:
     ROWS = list(csv.DictReader(file))
 ARTICLE = dl.ShutTheBox(max_score_to_win=3)
 
 
-@pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row['author']}-{row['value']}")
+@pytest.mark.parametrize(
+    "row",
+    [row for row in ROWS if hasattr(dl, row["game"])],
+    ids=lambda row: f"{row['author']}-{row['value']}",
+)
 def test_published_result(row):
     game = getattr(dl, row["game"])(**json.loads(row["rules"]))
     start = tuple(map(int, row["start"].split())) or None
@@ -46,3 +54,65 @@ def test_the_brave_assumption_misleads_in_49_rivalries():
     unlimited = dl.improve(ARTICLE, "random")
     assert len(dl.mistakes(ARTICLE, unlimited)) == 49
     assert dl.evaluate(ARTICLE, unlimited) == pytest.approx(0.17252, abs=5e-6)
+
+
+def defined_in(name):
+    """A notebook's games, at its default parameters: its cells, without what only shows results."""
+    names = {}
+    for cell in nbformat.read(catalogue.path_of(name), 4).cells:
+        if cell.cell_type == "code":
+            kept = [line for line in ast.parse(cell.source).body if not isinstance(line, ast.Expr)]
+            kept = [line for line in kept if not ast.unparse(line).startswith("run = ")]
+            exec(compile(ast.Module(kept, []), name, "exec"), names)
+    return names
+
+
+def test_the_published_matches_and_lengths():
+    table, five = dl.match(dl.ShutTheBox(one_die="low_sum")), dl.Orchard(raven=5)
+    ours = {
+        "first seat": table.shares[0],
+        "first seat at 146789": table.value_at((1, 4, 6, 7, 8, 9)),
+        "second seat against 8": table.value_at(range(1, 10), [8]),
+        "second seat against 43": table.value_at((1, 3, 4, 5, 6, 7, 8, 9), [43]),
+    }
+    assert len(beside_published("Match", ours)) == 4
+    assert table.advise((1, 3, 4, 5, 6, 7, 8, 9), 12, [17]).Move[0] == (3, 9)
+    ours = {
+        "least": dl.evaluate(five, "optimal", "rolls"),
+        "greatest": dl.evaluate(five, "worst", "rolls"),
+    }
+    assert len(beside_published("OrchardLength", ours)) == 2
+    with pytest.raises(AssertionError, match="Glenn"):
+        beside_published("Match", {"first seat": 0.5028})
+
+
+def test_the_variants_equal_another_solvers():
+    games = defined_in("variants")["variants"]
+    fractions = {
+        "Thai": "14103327415/176319369216",
+        "Unlucky Seven": "36231787/1632586752",
+        "Two to Go": "739147295/19591041024",
+        "sum or difference": "8372902061/58773123072",
+    }
+    assert {name: str(dl.evaluate(games[name], exact=True)) for name in fractions} == fractions
+    assert dl.evaluate(games["the long game"]) == pytest.approx(0.536631152, abs=5e-10)
+
+
+def test_the_orchards_equal_another_solvers():
+    names = defined_in("why_fullest")
+    values = [
+        dl.evaluate(names[g], s)
+        for g in ("home", "lopsided")
+        for s in ("optimal", names["fullest"])
+    ]
+    assert values == pytest.approx([0.753198932, 0.749546008, 0.818939621, 0.806596448], abs=5e-10)
+
+
+@pytest.mark.slow
+def test_cherry_o_and_pig_to_100():
+    names = defined_in("your_own_game")
+    assert names["spins"] == Fraction(494813746, 31313403)
+    names["goal"] = 100
+    pig = dl.Game((0, 0, 0, 0), range(1, 7), names["pig"], lambda position: position[0])
+    for game, value in ("CherryO", names["spins"]), ("Pig", dl.evaluate(pig)):
+        assert len(beside_published(game, {"optimal": value})) == 1

@@ -1,25 +1,86 @@
 """What people have on their disks from release 1.0.0. Nothing in tests/stored is ever renewed."""
 
+import ast
+import json
 import shutil
 
+import nbformat
 import pandas as pd
+import pytest
 from helpers import ROOT, dicelab
 
+import dicelab as dl
+from dicelab.articles import Run, layout
+from dicelab.articles.scorecard import scorecard
+from dicelab.runner.cli import main
 from dicelab.study.folder import Folder
 
 STORED = ROOT / "tests/stored"
 
 
-def test_its_notebooks_run(tmp_path):
+def test_every_import_in_its_notebooks_works():
+    for path in (STORED / "release_1_0").rglob("*.ipynb"):
+        code = "\n".join(c.source for c in nbformat.read(path, 4).cells if c.cell_type == "code")
+        imports = [line for line in ast.parse(code).body if isinstance(line, ast.ImportFrom)]
+        exec(compile(ast.Module(imports, []), path.name, "exec"), {})
+    from dicelab.sampling import Simulation
+
+    from dicelab.table import Game
+
+    assert isinstance(dl.Orchard(), Game) and isinstance(
+        dl.simulate(dl.Orchard(), games=1), Simulation
+    )
+
+
+def test_its_notebooks_run_and_the_command_chooses_their_folder(tmp_path):
     shutil.copytree(STORED / "release_1_0", tmp_path, dirs_exist_ok=True)
-    small = ["-p", "games", "2000", "-p", "tiles", "6", "-p", "reruns", "2"]
-    for arguments in small, ["advisor"], ["speed", "-p", "repeats", "1"]:
+    part_1 = tmp_path / "notebooks/shut_the_box/1_game_space.ipynb"
+    part_1.write_text(part_1.read_text("utf-8").replace(r"str = \"\"", r"str = \"mine\""), "utf-8")
+    small = "-p games 2000 -p tiles 6 -p reruns 2 -p trees 2 --out out"
+    for arguments in small.split(), ["advisor"]:
         done = dicelab("run", *arguments, cwd=tmp_path)
         assert done.returncode == 0, done.stderr
+    assert Folder(tmp_path / "out").steps()["5_audit"]["rules"]["tiles"] == 6
+    assert "study.notebook" in (tmp_path / "out/notebooks/3_culling.ipynb").read_text("utf-8")
+    assert not list(tmp_path.rglob("mine"))
 
 
-def test_its_sweep_opens():
-    for row in pd.read_csv(STORED / "sweep_1/results.csv").itertuples():
-        folder = Folder(STORED / "sweep_1" / row.run)
-        folder.check("1_game_space")
-        assert folder.summary("1_game_space")["figures"]["rows"] == row.rows
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["speed", "shut_the_box/5_audit"])
+def test_its_long_notebooks_run(name, tmp_path):
+    few = ["repeats", 1] if name == "speed" else ["reruns", 40]
+    done = dicelab(
+        "run", STORED / f"release_1_0/notebooks/{name}.ipynb", "-p", *few, "--out", tmp_path
+    )
+    assert done.returncode == 0, done.stderr
+
+
+def test_its_run_folder_opens_whole(tmp_path):
+    folder = Folder(shutil.copytree(STORED / "format_1", tmp_path / "run"))
+    folder.check("4_final_run")
+    run = Run("5_audit", run_dir=folder.path)
+    assert layout.read_tally(run.path(layout.RANDOM_PLAY), run.rules).Occurrences.sum() > 10_000
+    strategy = dl.read_strategy(run.path(layout.OPTIMISED), run.rules)
+    stored = folder.summary("3_culling")["figures"]["culled_exact"]
+    assert dl.evaluate(run.rules, strategy) == pytest.approx(stored)
+    assert len(scorecard({name: folder.summary(name) for name in folder.steps()})) == 12
+    assert dl.articles.reruns.settings_of(run, {})[0]["test"] == "z"
+
+    (folder.path / "manifest.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(ValueError, match="newer dicelab"):
+        folder.steps()
+
+
+def test_its_sweep_opens_and_is_kept_when_repeated(tmp_path, capsys):
+    out = shutil.copytree(STORED / "sweep_1", tmp_path / "sweep")
+    old = pd.read_csv(out / "results.csv")
+    before = {path: path.read_bytes() for path in out.glob("run-*/**/*.*")}
+    for row in old.itertuples():
+        Folder(out / row.run).check("1_game_space")
+        assert Folder(out / row.run).summary("1_game_space")["figures"]["rows"] == row.rows
+
+    assert main(["sweep", str(STORED / "sweep_1.yml"), "--out", str(out)]) == 0
+    assert "Running 2 again, because dicelab has changed" in capsys.readouterr().out
+    assert all(path.read_bytes() == content for path, content in before.items())
+    assert pd.read_csv(out / "results.1.csv").equals(old)
+    assert pd.read_csv(out / "results.csv").drop(columns="run").equals(old.drop(columns="run"))

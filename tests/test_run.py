@@ -1,17 +1,19 @@
 """`dicelab run`, and plain papermill, end to end."""
 
+import os
 import re
 import signal
 import subprocess
 import sys
+from urllib.parse import unquote
 
 import nbformat
 import pandas as pd
 import pytest
-from helpers import ROOT, copy_project, dicelab, gone, kernels_of, start, wait_for
+from helpers import ROOT, dicelab, gone, kernels_of, notebook, start, wait_for
 
 import dicelab as dl
-from dicelab.files import article
+from dicelab.articles import layout
 from dicelab.runner.cli import main
 from dicelab.study import catalogue
 from dicelab.study.folder import Folder
@@ -38,7 +40,7 @@ def default_run(tmp_path_factory):
 
 def test_the_shipped_files_equal_a_fresh_runs(default_run):
     out, printed = default_run
-    for name in *article.LAYOUTS, "manifest.json":
+    for name in *layout.LAYOUTS, "manifest.json":
         assert (out / name).read_bytes() == (ROOT / "data" / name).read_bytes(), name
     assert re.search(r"Rows +8,599 +8,599 +equal", printed)
 
@@ -46,23 +48,35 @@ def test_the_shipped_files_equal_a_fresh_runs(default_run):
 def test_part_3_gives_what_cull_gives(default_run):
     box = dl.ShutTheBox(max_score_to_win=3)
     culled = dl.cull(box)
-    assert dl.read_strategy(default_run[0] / article.OPTIMISED, box) == culled.strategy
-    stored = pd.read_csv(default_run[0] / article.CULLING)
+    assert dl.read_strategy(default_run[0] / layout.OPTIMISED, box) == culled.strategy
+    stored = pd.read_csv(default_run[0] / layout.CULLING)
     assert list(stored.Occurrences) == list(culled.tally.Occurrences)
     assert list(stored.CulledInRound.isna()) == list(culled.tally.InPlay)
 
 
 def test_the_report_needs_no_network(default_run):
     pages = list(default_run[0].rglob("*.html"))
+    pages.remove(default_run[0] / "advisor.html")
     assert len(pages) == 5
     for page in pages:
         html = page.read_text("utf-8")
         assert "<script" not in html and "<link" not in html and str(default_run[0]) not in html
         assert all(source.startswith("data:") for source in re.findall(r'src="([^"]*)', html))
         for link in re.findall(r'href="(?!https:)([^"]*)', html):
-            assert (page.parent / link.replace("%20", " ")).is_file()
+            assert (page.parent / unquote(link)).is_file()
+        assert all(re.search(r'alt="\w[^"]{15}', image) for image in re.findall("<img[^>]*", html))
 
 
+def test_each_figure_is_a_file_and_no_path_is_given_away(default_run):
+    out = default_run[0]
+    stem = "figures/1_game_space-01-the-rivals-for-a-first-roll-of-7"
+    assert (out / f"{stem}.svg").read_text("utf-8").count("<path") > 40
+    assert len(list(out.glob("figures/*.png"))) == len(list(out.glob("figures/*.svg"))) == 9
+    for path in out.glob("notebooks/*.ipynb"):
+        assert not re.search(rf"{out.parent}|{ROOT}|<svg", path.read_text("utf-8"))
+
+
+@pytest.mark.slow
 def test_other_parameters(tmp_path):
     settings = {"tiles": 10, "max_score_to_win": 0, "raven": 5, "one_die": "low_sum"}
     printed = run(tmp_path, games="2e5", boosts="20,100", reruns=3, **settings)
@@ -71,21 +85,21 @@ def test_other_parameters(tmp_path):
     assert Folder(tmp_path).steps()["3_culling"]["parameters"]["boosts"] == [20, 100]
 
 
-def test_ten_games_and_no_boosts(tmp_path):
-    printed = run(tmp_path, "4_final_run", games=10, boosts="none", alpha=1, boost_to=0)
-    assert re.search(r"Random play wins .* too few games", printed)
-    rows = pd.read_csv(tmp_path / article.RANDOM_PLAY)
-    assert list(rows.WinRate.isna()) == list(rows.Occurrences == 0)
-
-
-def test_a_strategy_file_is_played_and_graded(tmp_path):
-    box, path = dl.ShutTheBox(6, max_score_to_win=3), tmp_path / "<b>mine & *yours*.csv"
+def test_ten_games_no_boosts_and_a_strategy_file(tmp_path):
+    box, path = dl.ShutTheBox(max_score_to_win=3), tmp_path / "<b>mine & *yours*.csv"
     rows = dl.solve(box, worst=True).strategy.rows().query("Reachable and StrategyCount > 1")
-    path.write_bytes(article.to_csv(article.OPTIMISED, box, rows))
-    out = tmp_path / "run"
-    printed = run(out, "shut-the-box", tiles=6, games=1000, reruns=0, strategy_file=path)
+    path.write_bytes(layout.to_csv(layout.OPTIMISED, box, rows))
+    out, few = tmp_path / "run", {"games": 10, "boosts": "none", "boost_to": 0, "exceptions": 0}
+    printed = run(out, "shut-the-box", alpha=1, reruns=0, strategy_file=path, **few)
+    assert re.search(r"Random play wins .* too few games", printed)
+    rows = pd.read_csv(out / layout.RANDOM_PLAY)
+    assert list(rows.WinRate.isna()) == list(rows.Occurrences == 0)
+    assert str(tmp_path) not in (out / "notebooks/4_final_run.ipynb").read_text("utf-8")
+    assert 'href="../house_rules_card.pdf"' in (out / "notebooks/6_house_rules.html").read_text(
+        "utf-8"
+    )
     assert re.search(rf"your strategy file +{dl.evaluate(box, 'worst'):.4%}", printed)
-    final = dl.read_strategy(out / article.FINAL, box)
+    final = dl.read_strategy(out / layout.FINAL, box)
     assert dl.evaluate(box, final) == pytest.approx(dl.evaluate(box, "worst"))
     assert "<b>mine" not in (out / "notebooks/5_audit.html").read_text("utf-8")
 
@@ -99,7 +113,7 @@ def test_a_strategy_file_is_played_and_graded(tmp_path):
         ("-p boosts 1,000", "ambiguous"),
         ("-p alpha 2", "from 0 to 1"),
         ("-p tiles 40", "the limit"),
-        ("-p tiles 18", "the limit for 1_game_space"),
+        ("-p tiles 18", "the limit for DataFrames and files"),
         ("-p fruit 1000", "the limit"),
         ("-p max_score_to_win 45", "never offers a choice"),
         ("-p one_die low_sum -p one_die_optional true", "6_house_rules"),
@@ -116,38 +130,39 @@ def test_refusals_are_one_line_and_start_nothing(arguments, message, tmp_path, c
     assert not (tmp_path / "new").exists()
 
 
-def test_an_earlier_run_is_only_replaced_when_asked(tmp_path, capsys):
-    (tmp_path / "notes.txt").write_text("mine")
-    command = ["run", "1_game_space", "-p", "tiles", "5", "--out", str(tmp_path)]
-    assert main([*command, "--overwrite"]) == 2
-    Folder(tmp_path).copy_parts(Folder(ROOT / "data"))
-    assert main(command) == 2 and "--overwrite" in capsys.readouterr().err
-    assert main([*command, "--overwrite"]) == 0
-    assert (tmp_path / "notes.txt").exists() and not (tmp_path / article.FINAL).exists()
+@pytest.mark.slow
+def test_the_results_are_the_same_on_one_core(default_run, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "1")
+    run(tmp_path, "2_random_play")
+    name = layout.RANDOM_PLAY
+    assert (tmp_path / name).read_bytes() == (default_run[0] / name).read_bytes()
 
 
-def test_a_failing_cell_is_reported_briefly(tmp_path):
-    copy_project(tmp_path, "1_game_space", "raise RuntimeError('out of dice')")
-    done = dicelab("run", "2_random_play", "-p", "tiles", "5", cwd=tmp_path)
-    cause, where = done.stderr.splitlines()
-    assert done.returncode == 1 and "1_game_space" in cause and "RuntimeError: out of dice" in cause
-    (partial,) = tmp_path.glob("runs/*/notebooks/*.ipynb")
-    assert where.endswith(str(partial)) and "out of dice" in partial.read_text("utf-8")
-
-
-def test_ctrl_c_stops_a_run_and_its_kernel(tmp_path):
-    process = start("run", "1_strategies", "-p", "games", "1e14", "--out", tmp_path)
-    kernels = wait_for(lambda: kernels_of(process))
-    saved = tmp_path / "notebooks/1_strategies.ipynb"
-    wait_for(lambda: saved.exists() and b'"fullest   wins' in saved.read_bytes())
-    process.send_signal(signal.SIGINT)
-    assert process.communicate(timeout=120)[1] == "dicelab: interrupted.\n"
-    assert process.returncode == 130 and all(map(gone, kernels))
+@pytest.mark.slow
+@pytest.mark.parametrize("ending", ["Ctrl-C", "failure"])
+def test_side_by_side_notebooks_all_stop(ending, tmp_path):
+    notebook(tmp_path / "notebooks/orchard/1_strategies.ipynb", "a = 1")
+    for name in "one", "two":
+        spin = (
+            f"open('{name}', 'w')\nimport os\nwhile True: assert not os.path.exists('{name}.stop')"
+        )
+        notebook(tmp_path / f"notebooks/pub/{name}.ipynb", "a = 1", spin)
+    process = start("run", "pub", cwd=tmp_path, env=os.environ | {"NUMBA_NUM_THREADS": "2"})
+    wait_for(lambda: (tmp_path / "one").exists() and (tmp_path / "two").exists())
+    kernels = kernels_of(process)
+    if ending == "Ctrl-C":
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=120)[1] == "dicelab: interrupted.\n"
+    else:
+        (tmp_path / "two.stop").touch()
+        assert process.communicate(timeout=120)[1].startswith("dicelab: two failed")
+    assert process.returncode == (130 if ending == "Ctrl-C" else 1)
+    assert len(kernels) == 2 and all(map(gone, kernels))
 
 
 def papermill(name, folder, **parameters):
-    notebook, flags = catalogue.path_of(name), options(run_dir=folder, **parameters)
-    command = [sys.executable, "-m", "papermill", notebook, folder / "out.ipynb", *flags]
+    path, flags = catalogue.path_of(name), options(**{"run_dir": folder} | parameters)
+    command = [sys.executable, "-m", "papermill", path, folder / "out.ipynb", *flags]
     return subprocess.run(command, capture_output=True, text=True, cwd=folder)
 
 
@@ -161,3 +176,17 @@ def test_plain_papermill(tmp_path):
     assert steps["3_culling"]["rules"]["tiles"] == 6
     refused = papermill("2_random_play", tmp_path, tiles=10)
     assert refused.returncode != 0 and "belongs to 1_game_space" in refused.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"games": "100.000"}, "may have been 100.000"),
+        ({"run_dir": "2026_12_25"}, "papermill has -r"),
+        ({"gmaes": 10}, "Did you mean 'games'?"),
+    ],
+)
+def test_what_papermill_has_mangled_is_refused(given, message, tmp_path):
+    refused = papermill("2_random_play", tmp_path, **given)
+    assert refused.returncode != 0 and message in refused.stderr

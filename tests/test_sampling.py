@@ -3,7 +3,6 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from dicelab.study.notebook import agrees
 from hypothesis import given
 from hypothesis import strategies as st
 from reference import games
@@ -12,7 +11,8 @@ from scipy import stats
 import dicelab as dl
 from dicelab.analysis.sampling import Simulation
 from dicelab.analysis.strategy import as_strategy
-from dicelab.engines import kernels, passes
+from dicelab.engines import kernels, passes, strides
+from dicelab.study import agrees
 
 BOX = dl.ShutTheBox(max_score_to_win=3)
 ENGINES = ["games", "counts"]
@@ -81,11 +81,32 @@ def test_merging_alike_positions_changes_no_chance(game, data):
     strategy = as_strategy(game, data.draw(st.sampled_from(["random", *game.strategies])))
     table, chance = game.table, passes.chances(game.table, strategy.odds)
     track, place, _ = kernels.lay_track(table.first_exit, table.target, chance, table.won, True)
-    worth = {kernels.LOST: 0, kernels.WON: 1}
-    for entry in sorted(set(place.tolist()) - set(worth)):
+    assert worth_of(track, place[table.start]) == pytest.approx(
+        dl.evaluate(game, strategy), abs=1e-8
+    )
+
+
+def worth_of(track, start):
+    worth, entry = {kernels.LOST: 0, kernels.WON: 1}, 8
+    while entry < len(track):
         slots = track[entry + 1 : entry + 1 + 3 * track[entry]].reshape(-1, 3).tolist()
         worth[entry] = np.mean([c / 2**32 * (worth[a] - worth[b]) + worth[b] for c, a, b in slots])
-    assert worth[place[table.start]] == pytest.approx(dl.evaluate(game, strategy), abs=1e-8)
+        entry += 1 + 3 * len(slots)
+    return worth[start]
+
+
+@given(games, st.sampled_from(["random", "optimal"]))
+def test_a_stride_changes_no_chance(game, name):
+    chance = passes.chances(game.table, as_strategy(game, name).odds)
+    track, start, _ = strides.lay(game.table, chance, 10**9)
+    assert worth_of(track, start) == pytest.approx(dl.evaluate(game, name), abs=1e-7)
+
+
+def test_the_stride_grows_with_the_games_up_to_four():
+    orchard = dl.Orchard()
+    chance = passes.chances(orchard.table, as_strategy(orchard, "fullest").odds)
+    assert [strides.lay(orchard.table, chance, n)[2] for n in (1000, 10**15)] == [1, 4]
+    assert agrees(dl.simulate(orchard, "fullest", 10**7).wins, 10**7, dl.evaluate(orchard))
 
 
 @pytest.mark.parametrize("wins", [0, 3, 10])

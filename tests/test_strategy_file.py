@@ -2,6 +2,7 @@ import csv
 import datetime
 import io
 import re
+import zipfile
 
 import openpyxl
 import pandas as pd
@@ -9,7 +10,8 @@ import pytest
 from helpers import ROOT
 
 import dicelab as dl
-from dicelab.files import article
+from dicelab.articles import layout
+from dicelab.runner.lab import copy_notebooks
 
 BOX = dl.ShutTheBox(6, max_score_to_win=1)
 BEST = dl.solve(BOX).strategy
@@ -53,9 +55,35 @@ def read(tmp_path):
 CLEAN = [HEADER, *cells()]
 TITLED = [["Zoë's table, 2nd try"], [], *CLEAN, [], ["", "", ""], ["made on a train"]]
 NUMBERED = [[str(n), *row] for n, row in enumerate(cells(), 1)]
+ROLLS = [*range(1, 13)]
+BY_ROLL = {(o, r): m for o, r, m in cells(join=" ", blank="N/A")}
+WIDE = [[o, 0.25, *(BY_ROLL.get((o, r), "N/A") for r in ROLLS)] for o in dict(BY_ROLL.keys())]
+WIDE_TEXT = text([["Position", "Win chance", *ROLLS], ["", 1.0, *["N/A"] * 12], *WIDE])
+
+
+def with_styles(content, old, new):
+    with (
+        zipfile.ZipFile(io.BytesIO(content)) as book,
+        zipfile.ZipFile(out := io.BytesIO(), "w") as copy,
+    ):
+        assert re.search(old, book.read("xl/styles.xml"))
+        for name in book.namelist():
+            copy.writestr(name, re.sub(old, new, book.read(name)))
+    return out.getvalue()
+
+
 SAVED = {
+    "a column for each roll": WIDE_TEXT,
+    "the same, from R": text([["Open", "p", *(f"X{r}" for r in ROLLS)], *WIDE], delimiter=";"),
+    "the same, in words": text(
+        [["By Zoë"], ["State", "p", *(f"Roll {r}" for r in ROLLS)], *WIDE, ["May 2024"]]
+    ),
+    "the same, as an index": text([["", *ROLLS], *([o, *rest] for o, _, *rest in WIDE)]),
+    "the same, in a workbook": workbook([["Position", "p", *ROLLS], *WIDE]),
+    "the shut box": text([*CLEAN, ["", 3, ""], [0, 4, 0], ["NA", "NA", "NA"]]),
+    "an empty fill": with_styles(workbook(CLEAN), rb"<fill><patternFill ?/></fill>", b"<fill/>"),
     "clean": text(CLEAN),
-    "article": article.to_csv(article.OPTIMISED, BOX, BEST.rows()),
+    "article": layout.to_csv(layout.OPTIMISED, BOX, BEST.rows()),
     "R write.csv": text([["", *HEADER], *NUMBERED], quoting=csv.QUOTE_NONNUMERIC),
     "R write.table": text([HEADER, *NUMBERED], delimiter="\t", quoting=csv.QUOTE_NONNUMERIC),
     "semicolons": "sep=;\n" + text([HEADER, *cells(join=",")], delimiter=";"),
@@ -104,7 +132,7 @@ def test_a_position_that_was_left_out_is_not_guessed(read):
 def test_the_shipped_strategy_reads():
     box = dl.ShutTheBox(max_score_to_win=3)
     whole, final = (
-        dl.read_strategy(ROOT / "data" / name, box) for name in (article.OPTIMISED, article.FINAL)
+        dl.read_strategy(ROOT / "data" / name, box) for name in (layout.OPTIMISED, layout.FINAL)
     )
     assert dl.evaluate(box, whole) == dl.evaluate(box, final) >= 0.17
 
@@ -112,7 +140,7 @@ def test_the_shipped_strategy_reads():
 def test_twelve_tiles(read):
     box = dl.ShutTheBox(12)
     best = dl.solve(box).strategy
-    assert read(article.to_csv(article.OPTIMISED, box, best.rows()), box) == best
+    assert read(layout.to_csv(layout.OPTIMISED, box, best.rows()), box) == best
     together = cells(best)
     with pytest.raises(ValueError, match=r"row \d+: '12' could mean tiles 1 and 2, or tile 12"):
         read(text([HEADER, *together]), box)
@@ -149,16 +177,39 @@ def test_a_bad_row_is_named(read, line, message):
         ("", "no column is headed Open"),
         ("Open,Roll,Removed\n", "no column is headed TotalRolled"),
         ("Open,TotalRolled,Removed,removed\n", "two columns"),
+        ("Open,2,3,3\n", "two columns"),
+        ("Open,6,7\n123456,6,2 4\n", "row 2: shutting 2+4 is illegal: it makes 6"),
+        (
+            with_styles(workbook(CLEAN), rb'numFmtId="0"', b'numFmtId="x"'),
+            "not a readable workbook",
+        ),
         (b"PK\x03\x04 broken", "not a readable workbook"),
         (b"\xd0\xcf\x11\xe0", "Save it as plain .xlsx"),
         (workbook(CLEAN, CLEAN), "each hold a table"),
         (workbook([HEADER, [123456, 7, datetime.date(2024, 1, 6)]]), "row 2: '2024-01-06"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_a_bad_file_is_explained(read, content, message):
     with pytest.raises(ValueError, match=re.escape(message)):
         read(content)
+
+
+def test_a_frame_or_an_open_file_works_like_a_path():
+    wide = pd.read_csv(io.StringIO(WIDE_TEXT))
+    frames = [BEST.rows(), BEST.rows()[HEADER], wide, wide.set_index("Position")]
+    for source in *frames, io.StringIO(text(CLEAN)), io.BytesIO(workbook(CLEAN)):
+        assert dl.read_strategy(source, BOX) == BEST
+    assert {dl.evaluate(BOX, frame) for frame in frames} == {dl.evaluate(BOX, BEST)}
+
+
+def test_a_file_is_also_looked_for_in_the_projects_top_folder(tmp_path, monkeypatch):
+    copy_notebooks(tmp_path)
+    monkeypatch.chdir(tmp_path / "notebooks/shut_the_box")
+    with pytest.raises(ValueError, match=f"no such file in .*shut_the_box or {tmp_path}"):
+        dl.read_strategy("mine.csv", BOX)
+    (tmp_path / "mine.csv").write_text(text(CLEAN))
+    assert dl.read_strategy("mine.csv", BOX) == BEST
 
 
 def test_a_choice_of_dice_is_refused(read):
@@ -167,7 +218,7 @@ def test_a_choice_of_dice_is_refused(read):
 
 
 def test_each_rows_f_is_the_next_states_x():
-    space = pd.read_csv(ROOT / "data" / article.GAME_SPACE)
+    space = pd.read_csv(ROOT / "data" / layout.GAME_SPACE)
     x, f = ([*space.filter(regex=rf"^{c}\d").itertuples(index=False, name=None)] for c in "XF")
     for before, after, outcome, shut in zip(x, f, space.Outcome, space.P1, strict=True):
         assert (before == after) == (outcome == "Loss") == pd.isna(shut)

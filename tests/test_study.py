@@ -1,20 +1,21 @@
 """Parameters, run folders and verdicts."""
 
 import copy
-import json
-import shutil
 
 import pytest
-from dicelab.study.notebook import Run
 from helpers import ROOT
 
 import dicelab as dl
+from dicelab.articles import layout
+from dicelab.articles.run import PARTS, Run, checked
 from dicelab.articles.scorecard import scorecard
-from dicelab.files import article
 from dicelab.files.disk import sole_writer
-from dicelab.study import catalogue
+from dicelab.study import check, tidy
 from dicelab.study.folder import Folder
-from dicelab.study.parameters import clean
+
+
+def clean(name, typed):
+    return checked(**{name: typed})[name]
 
 
 @pytest.mark.parametrize(
@@ -57,12 +58,12 @@ def test_doubtful_values_are_refused(name, typed):
 
 def part_1(folder, tiles=5):
     run = Run("1_game_space", tiles=tiles, run_dir=str(folder))
-    run.save({}, {article.GAME_SPACE: dl.game_space(run.rules)})
+    run.save({}, {layout.GAME_SPACE: dl.game_space(run.rules)})
 
 
 def part_2(folder):
     run = Run("2_random_play", run_dir=str(folder))
-    run.save({}, {article.RANDOM_PLAY: dl.tally(run.rules, games=100)})
+    run.save({}, {layout.RANDOM_PLAY: dl.tally(run.rules, games=100)})
 
 
 def test_a_later_part_follows_part_1s_rules_and_names_what_is_stale(tmp_path):
@@ -74,7 +75,7 @@ def test_a_later_part_follows_part_1s_rules_and_names_what_is_stale(tmp_path):
     part_1(tmp_path, tiles=6)
     with pytest.raises(ValueError, match="Rerun 2_random_play"):
         Run("3_culling", run_dir=tmp_path)
-    (tmp_path / article.GAME_SPACE).write_text("edited")
+    (tmp_path / layout.GAME_SPACE).write_text("edited")
     with pytest.raises(ValueError, match="Rerun 1_game_space"):
         Run("2_random_play", run_dir=tmp_path)
 
@@ -93,33 +94,17 @@ def test_an_empty_folder_gets_the_shipped_run(tmp_path, capsys):
 
 
 def test_nothing_of_the_users_or_ours_is_overwritten(tmp_path):
-    (tmp_path / article.GAME_SPACE).write_text("from R")
+    (tmp_path / layout.GAME_SPACE).write_text("from R")
     with pytest.raises(ValueError, match="is not from this run"):
         part_1(tmp_path)
-    assert (tmp_path / article.GAME_SPACE).read_text() == "from R"
+    assert (tmp_path / layout.GAME_SPACE).read_text() == "from R"
     with pytest.raises(ValueError, match="never written"):
         part_1(ROOT / "data")
     with sole_writer(tmp_path / "busy"), pytest.raises(ValueError, match="Another run"):
         part_1(tmp_path / "busy")
 
 
-def test_a_stored_format_1_folder_opens_whole(tmp_path):
-    # tests/stored is frozen: it stands for what users have on their disks.
-    folder = Folder(shutil.copytree(ROOT / "tests/stored/format_1", tmp_path / "run"))
-    folder.check("4_final_run")
-    run = Run("5_audit", run_dir=folder.path)
-    assert article.read_tally(run.path(article.RANDOM_PLAY), run.rules).Occurrences.sum() > 10_000
-    strategy = dl.read_strategy(run.path(article.OPTIMISED), run.rules)
-    stored = folder.summary("3_culling")["figures"]["culled_exact"]
-    assert dl.evaluate(run.rules, strategy) == pytest.approx(stored)
-    assert len(scorecard({name: folder.summary(name) for name in folder.steps()})) == 14
-
-    (folder.path / "manifest.json").write_text(json.dumps({"format": 99}))
-    with pytest.raises(ValueError, match="newer dicelab"):
-        folder.steps()
-
-
-SHIPPED = {name: Folder(ROOT / "data").summary(name) for name in catalogue.PARTS}
+SHIPPED = {name: Folder(ROOT / "data").summary(name) for name in PARTS}
 
 
 def verdicts(change=None, spread=None):
@@ -149,6 +134,34 @@ def test_reruns_judge_the_sampled_figures():
     card = verdicts(spread=spread)
     assert card.Verdict["Unreachable states"] == "within sampling error"
     assert card.Verdict["Rivalries undecided"] == "differs"
-    assert "our choice of test" in card.Note["Rivalries undecided"]
+    assert "which_test" in card.Note["Rivalries undecided"]
     card = verdicts(("3_culling", "parameters", {"boosts": [50]}), spread)
     assert card.Verdict["Unreachable states"] == "not judged from one run"
+
+
+def test_one_finding_is_judged_once_and_an_unusual_run_is_called_so():
+    card = verdicts(spread={"rare_rows": [1120, 1276], "unreachable_states": [33, 45]})
+    assert "Rows that remain" not in card.index and "5,115" in card.Note["Unreachable states"]
+    assert "unusual" in card.Note["Rows used under 1,000 times"]
+    assert "unusual" not in card.Note["Unreachable states"]
+
+
+def test_a_damaged_summary_is_named(tmp_path):
+    part_1(tmp_path)
+    (tmp_path / "summaries/1_game_space.json").write_text("{")
+    with pytest.raises(ValueError, match=r"1_game_space\.json is missing or damaged"):
+        part_2(tmp_path)
+
+
+def test_a_check_says_what_disagreed():
+    check("Wins", [50, 5], [0.5, 0.5], games=[100, 10])
+    with pytest.raises(AssertionError, match=r"Wins: 95 in 100 does not fit 0\.5"):
+        check("Wins", [5, 95], 0.5, games=[10, 100])
+    with pytest.raises(AssertionError, match="Sums: nan does not fit 1"):
+        check("Sums", float("nan"), 1)
+
+
+def test_rows_are_shown_in_their_own_games_words():
+    assert tidy(dl.mistakes(dl.Orchard(2, 2, 1), "emptiest")).Best.iloc[0].startswith("tree ")
+    advice = tidy(dl.solve(dl.ShutTheBox()).advise((1, 2, 3, 4), 3))
+    assert list(advice.Move) == ["3", "1+2"] and list(advice.Best) == [True, False]

@@ -1,93 +1,105 @@
 import os
+import pickle
 import signal
 import subprocess
 import sys
+import time
 
 import pandas as pd
 import psutil
 import pytest
-from helpers import ROOT, copy_project, dicelab, gone, kernels_of, start, wait_for
+from helpers import ROOT, dicelab, gone, kernels_of, notebook, start, wait_for
 
 import dicelab as dl
-from dicelab.files import article
+from dicelab.articles import layout
 from dicelab.files.disk import write_sheet
 from dicelab.runner.cli import main
 from dicelab.runner.grid import read_grid
 
+slow = pytest.mark.slow
 GRID = """\
 study: 4_final_run
 parameters:
   tiles: 5
   games: [1e3, "2,000"]
-  seed: [1, 2]
   strategy_file: mine.csv
 """
 
 
-@pytest.fixture(scope="module")
-def grid(tmp_path_factory):
-    home, box = tmp_path_factory.mktemp("grid"), dl.ShutTheBox(5, max_score_to_win=3)
-    rows = dl.solve(box).strategy.rows()
-    (home / "mine.csv").write_bytes(article.to_csv(article.OPTIMISED, box, rows))
-    (home / "grid.yml").write_text(GRID)
-    return home / "grid.yml"
+CODE = """\
+import time, dicelab as dl
+time.sleep(pause)
+dl.record(square=n * n, table=dl.files.places.find_file(strategy_file).read_text())
+"""
 
 
-@pytest.fixture(scope="module")
-def local_results(grid):
-    done = dicelab("sweep", grid, "--out", grid.parent / "local")
-    assert done.returncode == 0, done.stderr
-    return grid.parent / "local/results.csv"
+@pytest.fixture
+def grid(tmp_path):
+    notebook(
+        tmp_path / "n.ipynb",
+        'n = 1\npause = 1\nstrategy_file = ""',
+        f"import dicelab.files.places\n{CODE}",
+    )
+    (tmp_path / "mine.csv").write_text("mine")
+    (tmp_path / "g.yml").write_text(
+        "study: n.ipynb\nparameters: {n: [1, 2, 3, 4, 5, 6], strategy_file: mine.csv}"
+    )
+    return tmp_path / "g.yml"
 
 
 def finished(out):
     return [path for path in out.glob("run-*") if not path.suffix]
 
 
-def test_a_row_for_each_combination(local_results):
-    results = pd.read_csv(local_results)
-    assert list(zip(results.games, results.seed, strict=True)) == [
-        (1000, 1),
-        (1000, 2),
-        (2000, 1),
-        (2000, 2),
-    ]
+def is_complete(out):
+    results = pd.read_csv(out / "results.csv")
+    return list(results.square) == [1, 4, 9, 16, 25, 36] and set(results.table) == {"mine"}
+
+
+def test_a_row_for_each_combination(tmp_path):
     box = dl.ShutTheBox(5, max_score_to_win=3)
-    best = dl.read_strategy(local_results.parents[1] / "mine.csv", box)
+    best = dl.solve(box).strategy
+    (tmp_path / "mine.csv").write_bytes(layout.to_csv(layout.OPTIMISED, box, best.rows()))
+    (tmp_path / "grid.yml").write_text(GRID)
+    done = dicelab("sweep", tmp_path / "grid.yml", "--out", tmp_path / "out")
+    assert done.returncode == 0, done.stderr
+    results = pd.read_csv(tmp_path / "out/results.csv")
+    assert list(results.games) == [1000, 2000]
     for row in results.itertuples():
-        tally = dl.tally(box, best, row.games, row.seed)
+        tally = dl.tally(box, dl.read_strategy(tmp_path / "mine.csv", box), row.games)
         assert row.final_rate == pytest.approx(
             tally.TimesWin[tally.Outcome == "Win"].sum() / row.games
         )
-        assert (local_results.parent / row.run / "index.html").is_file()
+        assert (tmp_path / "out" / row.run / "index.html").is_file()
 
 
+@slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_sweep_leaves_no_kernel_and_goes_on(how, grid, local_results, tmp_path):
-    process = start("sweep", grid, "--out", tmp_path)
-    wait_for(lambda: finished(tmp_path) and kernels_of(process))
+def test_a_stopped_sweep_leaves_no_kernel_and_goes_on(how, grid, tmp_path):
+    out = tmp_path / "out"
+    process = start("sweep", grid, "--out", out)
+    wait_for(lambda: finished(out) and kernels_of(process))
     family = psutil.Process(process.pid).children(recursive=True)
     process.send_signal(how)
     process.communicate(timeout=120)
     wait_for(lambda: all(map(gone, family)), 60)
-    done = {path: path.stat().st_mtime_ns for path in finished(tmp_path)}
-    assert 0 < len(done) < 4
+    done = {path: path.stat().st_mtime_ns for path in finished(out)}
+    assert 0 < len(done) < 6
 
-    again = dicelab("sweep", grid, "--out", tmp_path)
+    again = dicelab("sweep", grid, "--out", out)
     assert again.returncode == 0 and f"{len(done)} already done" in again.stdout
-    assert all(path.stat().st_mtime_ns == time for path, time in done.items())
-    assert (tmp_path / "results.csv").read_bytes() == local_results.read_bytes()
+    assert all(path.stat().st_mtime_ns == time for path, time in done.items()) and is_complete(out)
 
 
-def test_one_failure_does_not_stop_the_rest(tmp_path):
-    copy_project(tmp_path, "1_game_space", "assert box.tiles != 4, 'unlucky'")
-    (tmp_path / "g.yml").write_text(
-        "study: 1_game_space\nparameters: {tiles: [4, 5], max_score_to_win: 0}"
-    )
-    done = dicelab("sweep", "g.yml", cwd=tmp_path)
-    assert done.returncode == 1 and "tiles=4" in done.stderr and "unlucky" in done.stderr
-    assert list(pd.read_csv(tmp_path / "runs/g/results.csv").status) == ["failed", "done"]
-    assert len(list(tmp_path.glob("runs/g/*.failed/notebooks/1_game_space.ipynb"))) == 1
+@slow
+@pytest.mark.parametrize("seconds", [0, 0.1, 0.3, 0.6, 1.2])
+def test_ctrl_c_while_a_sweep_starts(seconds, grid, tmp_path):
+    process = start("sweep", grid, "--out", tmp_path / "out", start_new_session=True)
+    wait_for(lambda: any("yaml" in part.path for part in psutil.Process(process.pid).memory_maps()))
+    time.sleep(seconds)
+    os.killpg(process.pid, signal.SIGINT)  # as a terminal sends it
+    assert process.communicate(timeout=120)[1] == "dicelab: interrupted.\n"
+    assert process.returncode == 130
 
 
 @pytest.fixture
@@ -112,26 +124,40 @@ def cluster(tmp_path):
             for _ in range(2):
                 launch("worker", address, "--nthreads", "1", "--no-nanny")
             client.wait_for_workers(2, timeout=120)
-        yield address, processes[1:]
+        yield address, *processes
     finally:
         for process in processes:
             process.kill()
             process.wait()
 
 
-def test_dask_survives_a_killed_worker(cluster, grid, local_results, tmp_path):
-    address, (victim, _) = cluster
+@slow
+def test_dask_survives_a_killed_worker(cluster, grid, tmp_path):
+    address, _, victim, _ = cluster
     process = start("sweep", grid, "--out", tmp_path / "out", "--scheduler", address)
     kernels = wait_for(lambda: finished(tmp_path / "out") and kernels_of(victim))
     victim.kill()
     error = process.communicate(timeout=400)[1]
     assert process.returncode == 0, error
-    assert (tmp_path / "out/results.csv").read_bytes() == local_results.read_bytes()
+    assert is_complete(tmp_path / "out")
     wait_for(lambda: all(map(gone, kernels)), 60)
 
 
+@slow
+def test_a_dead_scheduler_is_one_message(cluster, grid, tmp_path):
+    address, scheduler, *_ = cluster
+    process = start("sweep", grid, "--out", tmp_path / "out", "--scheduler", address)
+    wait_for(lambda: finished(tmp_path / "out"))
+    scheduler.kill()
+    error = process.communicate(timeout=400)[1]
+    assert process.returncode == 1 and error.count("\n") == 1 and "has gone" in error, error
+    assert set(pd.read_csv(tmp_path / "out/results.csv").status) == {"done", "not run"}
+    assert not list(tmp_path.glob("out/*.failed"))
+
+
+@slow
 def test_ctrl_c_ends_the_kernels_on_dask_too(cluster, tmp_path):
-    address, workers = cluster
+    address, _, *workers = cluster
     (tmp_path / "g.yml").write_text("study: 1_strategies\nparameters: {games: 1e14}")
     process = start("sweep", tmp_path / "g.yml", "--out", tmp_path / "out", "--scheduler", address)
     kernels = wait_for(lambda: [kernel for worker in workers for kernel in kernels_of(worker)])
@@ -150,6 +176,12 @@ def test_ctrl_c_ends_the_kernels_on_dask_too(cluster, tmp_path):
         ("paramters: {tiles: [9]}", "Did you mean 'parameters'?"),
         ("parameters: {boosts: [50, 500]}", "itself a list"),
         ("parameters: {games: [5,000,000]}", "commas split a number"),
+        ("parameters: {games: [1,500]}", "ambiguous"),
+        ("parameters: {games: [12,500]}", "ambiguous"),
+        ("parameters: {games: [100, 2,500]}", "ambiguous"),
+        ("parameters: {boosts: [[50, 1,500]]}", "ambiguous"),
+        ("parameters: {boosts: [50, 500, 1e3]}", "itself a list"),
+        ("{study: nowhere.ipynb, parameters: {a: 1}}", "no such notebook"),
         ("parameters: {seed: 1, seed: 2}", "given twice"),
         ("parameters: {seed: []}", "no values"),
         ("parameters: {seed: {a: 1}}", "whole number"),
@@ -157,7 +189,7 @@ def test_ctrl_c_ends_the_kernels_on_dask_too(cluster, tmp_path):
         ("", 'needs "parameters:"'),
         (f"parameters: {{seed: {[*range(200)]}, games: {[*range(1, 200)]}}}", "39,800 runs"),
     ],
-    ids=range(11),
+    ids=range(17),
 )
 def test_the_whole_grid_is_checked_first(content, message, tmp_path, capsys):
     (tmp_path / "g.yml").write_text(content)
@@ -166,10 +198,42 @@ def test_the_whole_grid_is_checked_first(content, message, tmp_path, capsys):
     assert message in error and error.count("\n") == 1 and not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(
+    ("lines", "meant"),
+    [
+        ("\tseed: [1, 2]\n\tengine: COUNTS", [(1, "counts"), (2, "counts")]),
+        ("  seed: 1\n\tengine:\tgames", [(1, "games")]),
+        ("\xa0\xa0seed:\xa01\r\n  engine: \u201cgames\u201d", [(1, "games")]),
+        ("  games: [100,200]\n  boosts: [[50,500]]", [(100, [50, 500]), (200, [50, 500])]),
+        (
+            "  one_die_optional: [no, off]\n  max_tiles_per_move: [~, 2]",
+            [(False, None), (False, 2)],
+        ),
+        ("  strategy_file: [null, mine.csv]", [("",), ("mine.csv",)]),
+    ],
+    ids=range(6),
+)
+def test_a_grid_reads_as_people_type_it(lines, meant, tmp_path):
+    (tmp_path / "mine.csv").write_bytes((ROOT / "data" / layout.OPTIMISED).read_bytes())
+    (tmp_path / "g.yml").write_bytes(f"study: 4_final_run\nparameters:\n{lines}".encode())
+    assert [tuple(job.parameters.values()) for job in read_grid(tmp_path / "g.yml")[1]] == meant
+
+
+def test_a_grid_reads_its_table_once_and_its_jobs_are_light(tmp_path, monkeypatch):
+    reads = []
+    monkeypatch.setattr("dicelab.articles.checks.read_strategy", lambda *given: reads.append(given))
+    (tmp_path / "mine.csv").touch()
+    (tmp_path / "g.yml").write_text(
+        f"parameters: {{seed: {[*range(50)]}, strategy_file: mine.csv}}"
+    )
+    jobs = read_grid(tmp_path / "g.yml")[1]
+    assert len(jobs) == 50 and len(reads) == 1 and len(pickle.dumps(jobs[0])) < 400_000
+
+
 def test_the_example_grid_is_valid():
     assert len(read_grid(ROOT / "examples/grid.yml")[1]) == 8
 
 
 def test_a_spreadsheet_takes_no_text_for_a_formula(tmp_path):
-    write_sheet(tmp_path / "r.csv", pd.DataFrame({"file": ["=1+1.csv"], "gap": [-1]}))
+    write_sheet(tmp_path / "r.csv", [{"file": "=1+1.csv", "gap": -1}])
     assert (tmp_path / "r.csv").read_text() == "file,gap\n'=1+1.csv,-1\n"

@@ -15,6 +15,8 @@ MODULES = {
     "study.notebook": ["articles.run", "study.prose"],
     "files.article": ["articles.layout"],
     "engines.games": ["engines.threads"],
+    "advisor.box": ["advisor"],
+    "advisor.orchard": ["advisor"],
     "palette": ["plots.palette"],
 }
 NAMES = {

@@ -54,7 +54,8 @@ function draw(notice = "") {
   byId("table").className = draft ? "setting" : "";
 
   const how = now.rules.game === "box" ? "Tap a tile to open or shut it." : "Set the fruit and the raven.";
-  const advised = draft ? [] : (now.options[0]?.move ?? []);
+  const matters = now.options.length === 1 || now.options.some(({ cost }) => cost);
+  const advised = !draft && matters ? now.options[0].move : [];
   put("seats", drawSeats(now));
   put("status", draft ? [el("b", {}, "Setting up a position. "), how] : drawStatus(now));
   put("board", drawBoard(now.rules, draft ?? now.at, hand.picked, advised, Boolean(draft)));

@@ -11,7 +11,8 @@
 export class TooLarge extends Error {}
 
 const MOST_MOVES = 6e6;
-const MOST_WORK = 1.5e9;
+const MOST_WORK = 2e9;
+const LANES = 32;
 
 /** Values this close count as equal. @type {(value: number, best: number) => boolean} */
 export const ties = (value, best) => value >= best - 1e-12 * Math.abs(best);
@@ -90,7 +91,8 @@ export function layBox(rules) {
  * What each position is worth, to a player who is paid `pay` for where the turn ends.
  * @param {Box} box @param {Float64Array} pay
  */
-export function solveBox(box, pay, value = new Float64Array(box.size), single = new Uint8Array(box.size)) {
+export function solveBox(box, pay) {
+  const value = new Float64Array(box.size);
   const { one, all, mayOne, mayAll, firstGroup, roll, firstMove, target } = box;
   for (let mask = 0; mask < box.size; mask++) {
     const stuck = pay[mask];
@@ -105,31 +107,62 @@ export function solveBox(box, pay, value = new Float64Array(box.size), single = 
       byOne += one[roll[group]] * (best - stuck);
       byAll += all[roll[group]] * (best - stuck);
     }
-    single[mask] = +(mayOne[mask] && (!mayAll[mask] || ties(byOne, byAll)));
-    value[mask] = single[mask] ? byOne : byAll;
+    value[mask] = !mayOne[mask] ? byAll : mayAll[mask] ? Math.max(byOne, byAll) : byOne;
   }
   return value;
 }
 
 /**
- * The chance that a turn ends at each position, written into `mass`.
- * @param {Box} box @param {Float64Array} value @param {Uint8Array} single @param {Float64Array} mass
+ * The share left to each of the leaders, once one more player has done their best against them.
+ * This is `solveBox` again, for many scores to beat at once, since a match needs thousands.
+ * @param {Box} box
+ * @param {Int32Array} rank  of each position's score
+ * @param {Float64Array} ahead  what each position is worth to a player who is sure to lead
+ * @param {Float64Array} behind  by rank: a leader's share if this player ends behind them
+ * @param {Float64Array} level  and if level, in which case it is this player's too
  */
-function endings(box, value, single, mass) {
+function leadersKeep(box, rank, ahead, behind, level) {
   const { firstGroup, roll, firstMove, target } = box;
-  mass.fill(0)[box.size - 1] = 1;
-  for (let mask = box.size - 1; mask > 0; mask--) {
-    const here = mass[mask];
-    const chance = single[mask] ? box.one : box.all;
-    for (let group = firstGroup[mask]; here && group < firstGroup[mask + 1]; group++) {
-      let best = target[firstMove[group]];
-      for (let move = firstMove[group] + 1; move < firstMove[group + 1]; move++) {
-        if (!ties(value[best], value[target[move]])) best = target[move];
+  const result = new Float64Array(behind.length);
+  const [value, keep] = [0, 1].map(() => new Float64Array(box.size * LANES));
+  const [values, keeps] = [0, 1].map(() => new Float64Array(LANES));
+  for (let low = 0; low < result.length; low += LANES) {
+    for (let mask = 0; mask < box.size; mask++) {
+      const here = mask * LANES;
+      const lanes = Math.min(Math.max(rank[mask] + 1 - low, 0), LANES); // in the rest, it leads already
+      value.fill(ahead[mask], here + lanes, here + LANES).fill(-1, here, here + lanes);
+      keep.fill(0, here + lanes, here + LANES);
+      for (let dice = 1 - box.mayOne[mask]; lanes && dice <= box.mayAll[mask]; dice++) {
+        const chances = dice ? box.all : box.one;
+        let stuck = 1;
+        values.fill(0);
+        keeps.fill(0);
+        for (let group = firstGroup[mask]; group < firstGroup[mask + 1]; group++) {
+          const [chance, first, last] = [chances[roll[group]], firstMove[group], firstMove[group + 1]];
+          const start = target[first] * LANES;
+          stuck -= chance;
+          for (let lane = 0; lane < lanes; lane++) {
+            let best = start + lane;
+            for (let move = first + 1; move < last; move++) {
+              const rival = target[move] * LANES + lane;
+              if (value[rival] > value[best] * (1 + 1e-12)) best = rival;
+            }
+            values[lane] += chance * value[best];
+            keeps[lane] += chance * keep[best];
+          }
+        }
+        for (let lane = 0; lane < lanes; lane++) {
+          const tie = low + lane === rank[mask];
+          const own = values[lane] + (tie ? stuck * level[low + lane] : 0);
+          if (ties(value[here + lane], own)) continue;
+          value[here + lane] = own;
+          keep[here + lane] = keeps[lane] + Math.max(stuck, 0) * (tie ? level : behind)[low + lane];
+        }
       }
-      mass[best] += here * chance[roll[group]];
-      mass[mask] -= here * chance[roll[group]];
     }
+    result.set(keep.subarray(-LANES).subarray(0, result.length - low), low);
   }
+  return result;
 }
 
 /**
@@ -149,36 +182,17 @@ export function solveMatch(box, players, score) {
   const keeps = Array.from({ length: players + 1 }, () =>
     Array.from({ length: players + 1 }, (_, tied) => new Float64Array(scores.length).fill(1 / tied)),
   );
-  /** @type {(seat: number, best: number, tied: number, pay: Float64Array) => Float64Array} */
-  const pays = (seat, best, tied, pay) => {
-    const [alone, level] = [keeps[seat + 1][1], keeps[seat + 1][tied + 1]];
-    for (let mask = 0; mask < box.size; mask++) {
-      const own = rank[mask];
-      pay[mask] = own < 0 ? 1 : own < best ? alone[own] : own === best ? level[own] : 0;
-    }
-    return pay;
-  };
-  const [pay, value, mass] = [0, 1, 2].map(() => new Float64Array(box.size));
-  const single = new Uint8Array(box.size);
+  /** @type {(seat: number, best: number, tied: number) => Float64Array} */
+  const pays = (seat, best, tied) =>
+    Float64Array.from(rank, (own) => (own < 0 ? 1 : own > best ? 0 : keeps[seat + 1][own < best ? 1 : tied + 1][own]));
   for (let seat = players - 1; seat > 0; seat--) {
-    for (let tied = 1; tied <= seat; tied++) {
-      for (let best = 0; best < scores.length; best++) {
-        endings(box, solveBox(box, pays(seat, best, tied, pay), value, single), single, mass);
-        let level = 0;
-        let above = 0;
-        for (let mask = 0; mask < box.size; mask++) {
-          if (rank[mask] === best) level += mass[mask];
-          else if (rank[mask] > best) above += mass[mask];
-        }
-        const after = keeps[seat + 1];
-        keeps[seat][tied][best] = Math.max(0, level * after[tied + 1][best] + above * after[tied][best]);
-      }
-    }
+    const [ahead, after] = [solveBox(box, pays(seat, Infinity, 0)), keeps[seat + 1]];
+    for (let tied = 1; tied <= seat; tied++) keeps[seat][tied] = leadersKeep(box, rank, ahead, after[tied], after[tied + 1]);
   }
   return (earlier) => {
     const best = Math.min(...earlier);
     const tied = earlier.filter((s) => s === best).length;
-    return pays(earlier.length, place.get(best) ?? scores.length, tied, new Float64Array(box.size));
+    return pays(earlier.length, place.get(best) ?? Infinity, tied);
   };
 }
 

@@ -142,7 +142,7 @@ export function drawMoves({ rules, engine, at, waiting, options }) {
   return options.map(({ move, value, cost }) => {
     const hopeless = !all[0].value && rules.aim !== "score";
     const tied = all.filter((option) => !option.cost).length > 1;
-    const verdict = hopeless ? "" : cost ? `costs ${points(rules, cost)}` : tied ? "tied for best" : "best";
+    const verdict = hopeless ? "" : cost ? `costs ${points(rules, cost)}` : tied ? "tied best" : "best";
     const share = rules.aim === "score" ? all[0].value / value : value / all[0].value;
     const fruit = rules.game === "box" ? ["Shut"] : [...new Set(move)].map((tree) => shape(COLOURS[tree]));
     return button(

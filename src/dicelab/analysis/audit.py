@@ -42,7 +42,7 @@ def mistakes(game: Rules, strategy: StrategyLike, objective: Objective = "win") 
         {name: columns[name] for name in (position, roll, move)}
         | {"Best": describe_moves(game, best[wrong])[move], "Cost": cost[wrong]}
         | {"UsesPerGame": uses, "Loss": uses * cost[wrong]}
-    ).infer_objects()
+    )
     rows.attrs["rules"] = repr(game)
     return rows.sort_values("Loss", ascending=False, kind="stable", ignore_index=True)
 

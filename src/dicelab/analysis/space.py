@@ -81,7 +81,7 @@ def read_flags(column: pd.Series) -> Array:
     return np.array(flags, bool)
 
 
-def describe_moves(game: Rules, moves: Array) -> dict[str, Array]:
+def describe_moves(game: Rules, moves: Array) -> dict[str, Any]:
     """Columns that give the position, roll, move and next position in the game's own terms."""
     table = game.table
     values = (
@@ -115,11 +115,14 @@ def _space(game: Rules) -> Space:
             "RivalGroup": rival_group,
             "StrategyCount": np.bincount(rival_group)[rival_group],
         }
-    ).infer_objects()
+    )
     frame.attrs["rules"] = repr(game)
     return Space(frame, move, row, numbered)
 
 
-def _read(read: Callable[[int], Any], codes: Array) -> Array:
+def _read(read: Callable[[int], Any], codes: Array) -> Any:
+    """Values keep their own types: pandas would make None a NaN, and integers floats."""
     distinct, index = np.unique(codes, return_inverse=True)
-    return np.fromiter(map(read, distinct.tolist()), object, len(distinct))[index]
+    values = np.fromiter(map(read, distinct.tolist()), object, len(distinct))
+    column = pd.Index(values[index], dtype=object, tupleize_cols=False)
+    return column.infer_objects() if {*map(type, values)} in ({int}, {str}) else column

@@ -53,14 +53,10 @@ class Strategy:
         moves = space.numbered[played]
         # Of rivals that all win, the game space has only the first, and it may play another.
         own = {"StrategyNum": played + 1, **describe_moves(self.rules, moves)}
-        return (
-            space.frame.iloc[space.row[moves]]
-            .assign(
-                **own,
-                Probability=self.odds[moves] / table.group_sums(self.odds)[table.group[moves]],
-                Reachable=table.reached(self.odds > 0, table.start)[table.source[moves]],
-            )
-            .infer_objects()
+        return space.frame.iloc[space.row[moves]].assign(
+            **own,
+            Probability=self.odds[moves] / table.group_sums(self.odds)[table.group[moves]],
+            Reachable=table.reached(self.odds > 0, table.start)[table.source[moves]],
         )
 
     def gaps(self, starts: Array | int) -> Array:

@@ -11,7 +11,6 @@ from dicelab.files.places import SHIPPED
 from dicelab.study import catalogue
 from dicelab.study import run as study
 from dicelab.study.folder import Folder
-from dicelab.study.guard import FROM_THE_TOP, OutOfDate
 
 PARTS = ("1_game_space", "2_random_play", "3_culling", "4_final_run")  # whose run is in data/
 
@@ -25,15 +24,13 @@ class Run(study.Run):
     def article_settings(self) -> bool:
         """Whether the rules are the article's, and the earlier parts ran as in the article."""
         return self.article_rules and all(
-            ARTICLE_SETTINGS.get(name, {}).items() <= self.earlier(name).items() for name in self.needs
+            ARTICLE_SETTINGS.get(name, {}).items() <= self.earlier(name).items()
+            for name in self.needs
         )
 
     def scorecard(self, *earlier: str) -> pd.DataFrame:
         """The article's figures beside this notebook's, and those of any earlier parts named."""
-        self._check()
-        step = self.folder.steps().get(self.notebook, {})
-        if not self._step().items() <= step.items() or self._current_inputs() != self._inputs:
-            raise OutOfDate(f"Nothing is saved for these parameters: {FROM_THE_TOP}")
+        self._need_saved()
         summaries = {name: self.folder.summary(name) for name in (*self.needs, self.notebook)}
         summaries[self.notebook]["timings"] = {}  # they are shown in cells that nbval ignores
         card = scorecard(summaries)

@@ -12,9 +12,7 @@ from dicelab.study.folder import Json, rules_from_json
 EQUAL, WITHIN, DIFFERS = "equal", "within sampling error", "differs"
 UNJUDGED, TOO_FEW, OTHER_RULES = "not judged from one run", "too few games", "other rules"
 WIDEST_INTERVAL = 0.1  # any wider, and it could not tell best play from worst
-TEST_FINDING = (
-    "the test is our choice: beyond/which_test compares nine, and none fits all his counts"
-)
+TEST_FINDING = "one-sample tests fit best (beyond/which_test)"
 
 
 def scorecard(summaries: dict[str, Json]) -> pd.DataFrame:
@@ -99,5 +97,7 @@ def _remark(figure: Figure, verdict: str, summaries: dict[str, Json]) -> str:
     if verdict != DIFFERS:
         return ""
     if figure.key == "random_rate":
-        return "beyond/which_test tries explanations, and none fits"
-    return TEST_FINDING if figure.tested else ""
+        return "no explanation fits (beyond/which_test)"
+    return (
+        TEST_FINDING if figure.notebook == "3_culling" else "the test is our choice" * figure.tested
+    )

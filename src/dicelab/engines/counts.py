@@ -58,9 +58,7 @@ def count_uses(
         if len(mixed):
             np.add.at(winners, owners, rng.hypergeometric(flow[mixed], extra[mixed], wins[mixed]))
         # Whole games enter at the start, which no move leads into.
-        wins[layer.entries] = _share(
-            rng, winners, uses[layer.entries], layer.first_entry
-        )
+        wins[layer.entries] = _share(rng, winners, uses[layer.entries], layer.first_entry)
     return uses, wins
 
 

@@ -40,7 +40,7 @@ def write_json(path: Path, content: Any) -> None:
 def decode(content: bytes) -> str:
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return content.decode("utf-16", "replace")
-    if b"\0" in content[:200]:  # UTF-16 without its mark: ASCII has a zero in every other byte
+    if 4 * content[:200].count(0) > len(content[:200]):  # UTF-16 unmarked: half of ASCII is zeros
         big = content[0:200:2].count(0) > content[1:200:2].count(0)
         return content.decode("utf-16-be" if big else "utf-16-le", "replace")
     try:

@@ -21,7 +21,7 @@ import psutil
 from dicelab.checks import Refusal, as_fraction, flag, is_finite
 from dicelab.progress import progress
 
-MOST_POSITIONS, MOST_MOVES, MOST_BYTES = 2_500_000, 15_000_000, 1_200_000_000
+MOST_POSITIONS, MOST_MOVES, MOST_BYTES = 2_500_000, 15_000_000, 800_000_000
 MOST_ROLLS = 1_000_000
 BATCH = 2000  # calls
 
@@ -73,13 +73,13 @@ class Walk:
                 # Batches begin small, in case the positions themselves grow fast.
                 size = min(done // 16, BATCH * done // (len(self.target) + 1)) + 1
                 self._expand(self.positions[done : done + size])
-                gc.collect(0)  # whatever cycles the user's functions left
-                bar.total = len(self.positions)
-                bar.update(len(self.groups) - done)
-                # A long, thin game has many tiny batches, and asking for the memory is slow.
+                # A long, thin game has millions of tiny batches, for which this would be slow.
                 if done >= next_look:
+                    next_look = done + min(done // 1000, 100)
+                    gc.collect(0)  # whatever cycles the user's functions left
                     self._check_size(process.memory_info().rss > ceiling)
-                    next_look = done + min(size, 64)
+                    bar.total = len(self.positions)
+                    bar.update(done - bar.n)
 
     def _expand(self, batch: list[Any]) -> None:
         moves, number = self._moves, self.number

@@ -102,12 +102,15 @@ def lines(
         zip(names := list(dict.fromkeys([*curves, *levels])), colours_for(names), strict=True)
     )
     for name, curve in curves.items():
-        runs = pd.DataFrame(curve, dtype=float)
+        runs = pd.DataFrame(curve, dtype=float).sort_index()
         if runs.shape[1] > 1:
             ax.fill_between(
                 runs.index, runs.min(axis=1), runs.max(axis=1), fc=inks[name], alpha=0.22
             )
         ax.plot(runs.median(axis=1), ".-" if len(runs) < 60 else "-", color=inks[name], label=name)
+    for name, axis in ("x", ax.xaxis), ("y", ax.yaxis):
+        if name in log and np.ptp(np.log10(axis.get_view_interval())) < 2:  # too few powers of ten
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     for name, level in levels.items():
         ax.axhline(level, color=inks[name], ls="--", lw=1.3, label=None if name in curves else name)
     return _legend(ax)

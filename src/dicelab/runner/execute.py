@@ -3,10 +3,12 @@
 import json
 import logging
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +23,10 @@ from dicelab.runner.plan import Step
 from dicelab.study.catalogue import INJECTED, has_tag
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+# Collecting garbage less often spares a sixth of the time, most of it during imports.
 # exit() would end the kernel quietly, and must fail as sys.exit() does.
 PRELUDE = """\
+__import__("gc").set_threshold(50_000)
 __import__("dicelab.study.pictures").study.pictures.install()
 exit = quit = __import__("sys").exit
 """
@@ -91,8 +95,9 @@ def execute(
         job = thread.submit(client.execute)
         while wait([job], timeout=0.05).not_done:
             process = getattr(getattr(client.km, "provisioner", None), "process", None)
-            if process and abandoned():
-                process.kill()
+            if process and process.poll() is None and abandoned():
+                with suppress(ProcessLookupError):  # with whatever the notebook has started
+                    os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
     error = job.exception()
     if isinstance(error, CellExecutionError):
         number = max(cell.get("execution_count") or 0 for cell in notebook.cells)

@@ -73,7 +73,8 @@ class Run:
         return self.folder.path / file
 
     def link(self, file: str) -> str:
-        """A Markdown link to a file in the run folder, from the notebook or its page in a report."""
+        """A Markdown link to a file that it has saved, from the notebook or from its page."""
+        self._need_saved()
         path = Path("..", file) if LOCK_HELD in os.environ else os.path.relpath(self.path(file))
         return f"[{file}]({quote(Path(path).as_posix())})"
 
@@ -104,6 +105,12 @@ class Run:
             if self._current_inputs() != self._inputs:
                 raise Refusal(f"An earlier part was rerun meanwhile: {FROM_THE_TOP}")
             self.folder.save(self.notebook, self._step(), contents, summary)
+
+    def _need_saved(self) -> None:
+        self._check()
+        step = self.folder.steps().get(self.notebook, {})
+        if not self._step().items() <= step.items() or self._current_inputs() != self._inputs:
+            raise OutOfDate(f"Nothing is saved for these parameters: {FROM_THE_TOP}")
 
     def _step(self) -> Json:
         inputs = {name: step["outputs"] for name, step in self._inputs.items()}

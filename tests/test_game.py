@@ -1,0 +1,332 @@
+"""Games from plain functions: loops, traps, two players, and users' mistakes."""
+
+import random
+import re
+from collections import Counter
+from fractions import Fraction
+from itertools import combinations, count, product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from reference import boxes, orchards
+
+import dicelab as dl
+from dicelab.games import walk
+from dicelab.study import agrees
+
+
+def random_rules(seed, size, players):
+    """For each position: who chooses, and for each roll its weight and where its moves lead."""
+    rng = random.Random(seed)
+
+    def place():
+        ends = rng.random() < 0.25
+        return dl.End(rng.random() < 0.5, rng.randint(-3, 5)) if ends else rng.randrange(size)
+
+    def rolls():
+        faces = [None] if rng.random() < 0.3 else range(rng.randint(1, 2))
+        return {r: (rng.randint(1, 3), [place() for _ in range(rng.randint(1, 2))]) for r in faces}
+
+    return [(rng.randrange(players), rolls()) for _ in range(size)]
+
+
+def as_game(rules):
+    return dl.Game(
+        0,
+        lambda p: {roll: weight for roll, (weight, _) in rules[p][1].items()},
+        lambda p, roll: dict(enumerate(rules[p][1][roll][1])),
+        lambda p: rules[p][0],
+    )
+
+
+def iterate(rules, fixed, worst):
+    """Plain value iteration for the win chance. `fixed` holds some choices."""
+    value = [0.0] * len(rules)
+    for _ in range(20_000):
+        before = list(value)
+        for p, (who, rolls) in enumerate(rules):
+            total = 0
+            for roll, (weight, places) in rolls.items():
+                worths = [x.won if isinstance(x, dl.End) else value[x] for x in places]
+                pick = min if who != worst else max
+                total += weight * (worths[fixed[p, roll]] if (p, roll) in fixed else pick(worths))
+            value[p] = total / sum(weight for weight, _ in rolls.values())
+        if value == before:
+            break
+    return value[0]
+
+
+def choices_of(strategy):
+    """Of rivals that all win, the rows have the strategy's own."""
+    return {(row.Position, row.Roll): row.Move for row in strategy.rows().itertuples()}
+
+
+@pytest.mark.parametrize("players", [1, 2])
+@pytest.mark.parametrize("worst", [False, True])
+def test_win_chances_equal_value_iteration_and_each_side_attains_them(players, worst):
+    looped = 0
+    for seed in range(120):
+        rules = random_rules(seed, 2 + seed % 9, players)
+        game, expected = as_game(rules), pytest.approx(iterate(rules, {}, worst), abs=1e-9)
+        best = dl.solve(game, worst=worst, exact=seed % 3 == 0)
+        assert best.value == expected and dl.evaluate(game, best.strategy) == expected, seed
+        for side in range(players):
+            own = {k: m for k, m in choices_of(best.strategy).items() if rules[k[0]][0] == side}
+            assert iterate(rules, own, worst) == expected, seed
+        looped += game.table.cuts is not None
+    assert looped > 60
+
+
+def mean_of(rules, picks, objective):
+    """By a dense linear solve; None unless the game is sure to end."""
+    size = len(rules)
+    step, paid = np.zeros((size, size)), np.zeros(size)
+    for p, (_, rolls) in enumerate(rules):
+        ways = sum(weight for weight, _ in rolls.values())
+        paid[p] = objective == "rolls" and list(rolls) != [None]
+        for roll, (weight, places) in rolls.items():
+            if isinstance(x := places[picks[p, roll]], dl.End):
+                paid[p] += weight / ways * x.score * (objective == "score")
+            else:
+                step[p, x] += weight / ways
+    seen = np.linalg.matrix_power(step + np.eye(size), size)[0] > 0
+    step = step[seen][:, seen]
+    if max(abs(np.linalg.eigvals(step))) > 1 - 1e-9:
+        return None
+    return np.linalg.solve(np.eye(len(step)) - step, paid[seen])[0]
+
+
+@pytest.mark.parametrize("players", [1, 2])
+@pytest.mark.parametrize("objective", ["score", "rolls"])
+def test_means_equal_the_best_of_all_strategies_that_are_sure_to_end(players, objective):
+    refused = 0
+    for seed in range(120):
+        rules = random_rules(seed, 2 + seed % 4, players)
+
+        def plans(side, rules=rules):
+            own = {
+                (p, roll): range(len(places))
+                for p, (who, rolls) in enumerate(rules)
+                for roll, (_, places) in rolls.items()
+                if who == side
+            }
+            return [dict(zip(own, picks, strict=True)) for picks in product(*own.values())]
+
+        def guaranteed(mine, rules=rules):
+            means = [mean_of(rules, mine | theirs, objective) for theirs in plans(1)]
+            return np.inf if None in means else max(means)
+
+        game, expected = as_game(rules), min(map(guaranteed, plans(0)))
+        if expected == np.inf:
+            refused += 1
+            with pytest.raises(ValueError, match=r"for ever from \d"):
+                dl.solve(game, objective)
+            continue
+        best = dl.solve(game, objective, exact=seed % 2 == 0)
+        own = {k: m for k, m in choices_of(best.strategy).items() if rules[k[0]][0] == 0}
+        assert best.value == pytest.approx(expected, abs=1e-9), seed
+        assert guaranteed(plans(0)[0] | own) == pytest.approx(expected, abs=1e-9), seed
+        assert dl.evaluate(game, best.strategy, objective) == pytest.approx(expected, abs=1e-9)
+    assert 3 < refused < 80
+
+
+def test_simulation_and_distributions_agree_with_the_means_on_loops():
+    tried = 0
+    for seed in range(40):
+        game = as_game(random_rules(seed, 6, 2))
+        try:
+            rolls = dl.evaluate(game, "random", "rolls")
+        except ValueError:
+            with pytest.raises(ValueError, match="for ever"):
+                dl.simulate(game, "random")
+            continue
+        tried += 1
+        assert agrees(dl.simulate(game, "random", 50_000).wins, 50_000, dl.evaluate(game, "random"))
+        lengths = dl.length_distribution(game, "random").sum(axis=1)
+        assert lengths @ lengths.index == pytest.approx(rolls)
+        scores = dl.score_distribution(game, "random", exact=True)
+        mean = sum(score * chance for score, chance in scores.items())
+        assert sum(scores) == 1 and mean == dl.evaluate(game, "random", "score", exact=True)
+    assert tried > 20
+
+
+def test_a_tied_move_may_not_stall():
+    def moves(position, roll):
+        return {"wait": position, "swap": 1 - position} | ({"go": dl.WIN} if position else {})
+
+    game = dl.Game(0, [None], moves)
+    best = dl.solve(game)
+    assert best.value == dl.evaluate(game, best.strategy) == 1
+    assert [best.advise(p).Move[0] for p in (0, 1)] == ["swap", "go"]
+    assert dl.evaluate(game, lambda *_: "wait") == dl.solve(game, worst=True).value == 0
+    with pytest.raises(ValueError, match="for ever from"):
+        dl.solve(dl.Game(0, [1], lambda p, r: {"wait": 0, "go": dl.WIN}), "rolls", worst=True)
+    hopeless = dl.Game(0, [1], lambda p, r: {"wait": 0, "give up": dl.LOSS})
+    assert dl.simulate(hopeless, "optimal", 10).wins == 0
+
+
+def test_a_move_into_a_trap_ranks_last():
+    game = dl.Game("a", [1], lambda p, r: {"in": "pit", "out": dl.End(True, 7)} if p == "a" else p)
+    best = dl.solve(game, "score")
+    assert best.value == 7 and list(best.advise("a", 1).Move) == ["out", "in"]
+    with pytest.raises(ValueError, match="for ever from 'pit'"):
+        best.value_at("pit")
+
+
+def test_a_slow_loop_is_solved_exactly():
+    def stagger(x, step):
+        return {0: dl.LOSS, 1000: dl.WIN}.get(x + step, x + step)
+
+    game = dl.Game(300, [-1, 1], stagger)  # the gambler's ruin
+    assert dl.evaluate(game) == pytest.approx(0.3, rel=1e-9)
+    assert dl.evaluate(game, objective="rolls") == pytest.approx(300 * 700, rel=1e-9)
+    with pytest.raises(ValueError, match="limits for fractions"):
+        dl.solve(game, exact=True)
+
+
+@settings(max_examples=25)
+@given(boxes)
+def test_the_box_rewritten_gives_equal_fractions(box):
+    def arrive(up):
+        if sum(up) <= box.max_score_to_win:
+            return dl.End(True, sum(up))
+        single = {"low_sum": sum(up) <= box.sides, "high_shut": max(up) <= box.sides}
+        single = single.get(box.one_die, box.one_die == "last_tile" and up == (1,))
+        return up, box.dice if not single else 0 if box.one_die_optional else 1
+
+    def dice(position):
+        faces = product(range(1, box.sides + 1), repeat=position[1])
+        return Counter(map(sum, faces)) if position[1] else [None]
+
+    def moves(position, roll):
+        up = position[0]
+        if roll is None:
+            return {n: (up, n) for n in (1, box.dice)}
+        sizes = range(1, (box.max_tiles_per_move or len(up)) + 1)
+        ways = [way for n in sizes for way in combinations(up, n) if sum(way) == roll]
+        rest = {way: arrive(tuple(t for t in up if t not in way)) for way in ways}
+        return rest or dl.End(False, sum(up))
+
+    game = dl.Game(arrive(box.full), dice, moves)
+    aims = {"win": "win", "sum": "score", "rolls": "rolls"}
+    aims[lambda left: Fraction(1, 1 + sum(left))] = lambda end: Fraction(1, 1 + end.score)
+    for (its, ours), strategy in product(aims.items(), ["optimal", "worst", "random"]):
+        expected = dl.evaluate(box, strategy, its, exact=True)
+        assert dl.evaluate(game, strategy, ours, exact=True) == expected
+
+
+@settings(max_examples=25)
+@given(orchards)
+def test_the_orchard_rewritten_gives_equal_fractions(orchard):
+    def moves(position, roll):
+        left, raven, picks = position
+        if roll == "raven":
+            return (left, raven - 1, 0) if raven > 1 else dl.End(False, sum(left))
+        if roll == "basket":
+            return left, raven, orchard.picks
+        trees = [t for t, n in enumerate(left) if n and roll in (t, None)]
+        after = {t: tuple(n - (t == u) for u, n in enumerate(left)) for t in trees}
+        onward = {t: (a, raven, max(picks - 1, 0)) if any(a) else dl.WIN for t, a in after.items()}
+        return onward or position
+
+    faces, start = [*range(orchard.trees), "basket", "raven"], (orchard.fruit,) * orchard.trees
+    game = dl.Game((start, orchard.raven, 0), lambda p: [None] if p[2] else faces, moves)
+    assert game.table.cuts is None  # wasted rolls are no loop
+    aims = {"win": "win", "sum": "score", "rolls": "rolls"}
+    for (its, ours), strategy in product(aims.items(), ["optimal", "worst", "random"]):
+        expected = dl.evaluate(orchard, strategy, its, exact=True)
+        assert dl.evaluate(game, strategy, ours, exact=True) == expected
+
+
+def test_weights_and_scores_stay_exact():
+    for dice in {1: 0.2, 2: 0.8, 3: 0}, {1: Fraction(1, 7), 2: Fraction(4, 7)}, [1, 2, 2, 2, 2]:
+        game = dl.Game("go", dice, lambda _, roll: dl.End(roll == 1, Fraction(roll, 3)))
+        assert dl.evaluate(game, exact=True) == Fraction(1, 5)
+        assert dl.evaluate(game, objective="score", exact=True) == Fraction(3, 5)
+        scores = dl.score_distribution(game, exact=True).to_dict()
+        assert scores == {Fraction(1, 3): Fraction(1, 5), Fraction(2, 3): Fraction(4, 5)}
+    fine = dl.Game(0, {1: np.pi * 1e-9, 2: np.e}, lambda _, roll: dl.End(roll == 1))
+    assert dl.evaluate(fine) == pytest.approx(np.pi * 1e-9 / np.e)
+
+
+def test_everything_works_on_a_solitaire_game_and_values_come_back_as_given():
+    def moves(position, roll):
+        if roll is None:
+            return {(2, 1): (3, "b"), "x": (2, "a")}
+        return dl.End(roll >= position[0])
+
+    game = dl.Game((0, "start"), lambda p: range(1, 5) if p[0] else [None], moves)
+    assert set(dl.game_space(game).Roll) == {None, 1, 2, 3, 4}
+    assert dl.evaluate(game, lambda *_: (2, 1)) == 0.5
+    assert dl.mistakes(game, "random").loc[0, ["Move", "Best"]].tolist() == [(2, 1), "x"]
+    found = [dl.cull(game, 10_000, engine=engine).strategy for engine in ("games", "counts")]
+    found += [dl.learn(game, games=5000).strategy, dl.improve(game, "random")]
+    assert [dl.evaluate(game, strategy.rows()) for strategy in found] == [0.75] * 4
+
+
+@pytest.mark.parametrize(
+    "call",
+    [dl.tally, dl.cull, dl.learn, dl.exact_tally, lambda game: dl.mistakes(game, "random")],
+)
+def test_what_needs_solitaire_says_so(call):
+    with pytest.raises(ValueError, match="positions that come back"):
+        call(dl.Game(0, [1, 2], lambda p, roll: 1 - p if roll == 1 else dl.WIN))
+    with pytest.raises(ValueError, match="two players"):
+        call(dl.Game(0, [1], lambda p, roll: dl.WIN if p else 1, lambda p: p))
+
+
+def at_3_and_2(answer):
+    return (
+        0,
+        [1, 2],
+        lambda p, roll: answer() if (p, roll) == (3, 2) else dl.WIN if p > 5 else p + 1,
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (at_3_and_2(lambda: 1 / 0), "position 3 and the roll 2, moves raised ZeroDivisionError"),
+        (at_3_and_2(lambda: [1]), "position 3 and the roll 2, moves returned [1], which is unhash"),
+        (at_3_and_2(lambda: {"a": {4}}), "the roll 2, moves returned {4}, which is unhashable"),
+        (at_3_and_2(lambda: None), "position 3 and the roll 2, moves returned None"),
+        (at_3_and_2(lambda: {"a": None}), "position 3 and the roll 2, moves returned None"),
+        (at_3_and_2(dict), "position 3 and the roll 2, moves returned no moves"),
+        (at_3_and_2(lambda: dl.End("no")), "the roll 2, moves is at fault: won is True or False"),
+        (at_3_and_2(lambda: dl.End(True, np.nan)), "A score is a finite number"),
+        (
+            (0, lambda p: [1] * (p < 2), lambda p, r: p + 1),
+            "dice(2) is at fault: it gives no rolls",
+        ),
+        (
+            (0, lambda p: {5: 1 - p / 1.5}, lambda p, r: p + 1),
+            "dice(2) is at fault: it gives the roll 5",
+        ),
+        ((0, {1: -1, 2: 2}, max), "the roll 1 the weight -1"),
+        ((0, 6, max), "such as range(1, 7)"),
+        ((0, [[1, 2]], max), "unhashable"),
+        ((0, count(), max), "over 1,000,000 rolls"),
+        (([0], [1], max), "start is [0], which is unhashable"),
+        ((0, [1], lambda p, r: dl.WIN, lambda p: 2), "player(0) is at fault: it returned 2"),
+        ((0, [1], {}), "moves must be a function"),
+    ],
+    ids=count(),
+)
+def test_a_mistake_gets_one_sentence(arguments, message):
+    with pytest.raises(ValueError, match=re.escape(message)) as caught:
+        dl.Game(*arguments)
+    assert caught.value._render_traceback_() == [str(caught.value)]
+
+
+@pytest.mark.parametrize("limit", ["MOST_POSITIONS", "MOST_MOVES", "MOST_BYTES"])
+def test_a_game_that_never_stops_growing_is_refused(limit, monkeypatch):
+    monkeypatch.setattr(walk, limit, 50_000_000 if limit == "MOST_BYTES" else 2000)
+    with pytest.raises(ValueError, match="still growing"):
+        dl.Game((), [1], lambda position, roll: (*position, roll))
+
+
+@pytest.mark.parametrize("payoff", [lambda end: None, lambda end: np.inf, lambda end: end[9]])
+def test_a_bad_payoff_names_the_end(payoff):
+    with pytest.raises(ValueError, match=r"The payoff of \(\)"):
+        dl.solve(dl.ShutTheBox(3), payoff)
