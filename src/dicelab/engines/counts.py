@@ -66,7 +66,7 @@ def _share(rng: np.random.Generator, winners: Array, uses: Array, first: Array) 
     """Many multivariate hypergeometric draws at once, by halving each list of moves in turn."""
     before = np.concatenate([[0], np.cumsum(uses)])
     wins = np.zeros(len(uses), np.int64)
-    lists = _halve(np.stack([first[:-1], first[1:], winners]), before, wins)
+    lists = _halve(np.array([first[:-1], first[1:], winners]), before, wins)
     while lists.shape[1]:
         low, high, winners, mid, left_uses, right_uses = lists
         left = rng.hypergeometric(left_uses, right_uses, winners)

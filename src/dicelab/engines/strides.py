@@ -12,7 +12,7 @@ from dicelab.engines import kernels
 from dicelab.table import Array, Table, spans
 
 LONGEST_STRIDE = 4
-MOST_SLOTS = 300_000  # 3.6 MB; a bigger track gains nothing, as it leaves the processor's cache
+MOST_SLOTS = 500_000  # 6 MB; a bigger track gains nothing, as it leaves the processor's cache
 FEWEST_GAMES, GAMES_A_SLOT = 500_000, 30  # fewer would not repay the laying
 
 
@@ -26,8 +26,9 @@ def lay(table: Table, chance: Array, games: int) -> tuple[Array, int, int]:
         return plain
 
     # The chain over the track's entries, each by the first position that has it. LOST is 0, WON 1.
-    places, first = np.unique(np.append([kernels.LOST, kernels.WON], place), return_index=True)
-    owners = first[2:] - 2
+    owners = np.flatnonzero(np.diff(np.maximum.accumulate(place), prepend=0) > 0)
+    owners = owners[place[owners] > kernels.WON]
+    places = np.append([kernels.LOST, kernels.WON], place[owners])
     lengths = table.first_exit[owners + 1] - table.first_exit[owners]
     moves = spans(table.first_exit[owners], lengths)
     rows = np.append([0, 1], np.repeat(np.arange(2, len(places)), lengths))

@@ -1,6 +1,7 @@
 """Any dice game, from plain functions."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from itertools import compress
 from typing import Any
 from zlib import crc32
 
@@ -9,7 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from dicelab.checks import Refusal
-from dicelab.games.walk import End, Walk, blame, show
+from dicelab.games.walk import Walk, blame, show
 from dicelab.rules import Rules
 from dicelab.table import Array, Table, spans
 
@@ -128,7 +129,7 @@ def _arrange(walk: Walk, player: Callable[[Any], int] | None) -> Table:
     won, second = np.zeros(size, np.bool_), np.zeros(size, np.bool_)
     won[groups == 0] = [walk.positions[end].won for end in np.flatnonzero(groups == 0)]
     if player:
-        second[groups > 0] = [_seat(player, p) for p in walk.positions if not isinstance(p, End)]
+        second[groups > 0] = _seats(player, list(compress(walk.positions, groups.tolist())))
     return Table(
         start=int(number[0]),
         first_group=_starts(np.bincount(owner[kept], minlength=size)[label]),
@@ -146,13 +147,16 @@ def _arrange(walk: Walk, player: Callable[[Any], int] | None) -> Table:
     )
 
 
-def _seat(player: Callable[[Any], int], position: Any) -> int:
+def _seats(player: Callable[[Any], int], positions: list[Any]) -> list[int]:
+    seats: list[int] = []
     try:
-        if (seat := player(position)) not in (0, 1):
-            raise Refusal(f"it returned {show(seat)}, and the players are 0 and 1.")
+        for position in positions:
+            if (seat := player(position)) not in (0, 1):
+                raise Refusal(f"it returned {show(seat)}, and the players are 0 and 1.")
+            seats.append(seat)
     except Exception as error:
         raise blame(error, f"player({show(position)})") from error
-    return seat
+    return seats
 
 
 def _starts(lengths: Array) -> Array:

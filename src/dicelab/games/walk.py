@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from itertools import chain, count, islice
 from math import lcm
 from numbers import Rational
+from struct import pack
 from typing import Any, NamedTuple
 
 import psutil
@@ -22,8 +23,9 @@ from dicelab.checks import Refusal, as_fraction, flag, is_finite
 from dicelab.progress import progress
 
 MOST_POSITIONS, MOST_MOVES, MOST_BYTES = 2_500_000, 15_000_000, 800_000_000
+MOST_STEPS = 500_000  # from the start; a thin game grows slowly, and would be long in meeting those
 MOST_ROLLS = 1_000_000
-BATCH = 2000  # calls
+BATCH = 8000  # calls
 
 
 @dataclass(frozen=True)
@@ -67,17 +69,18 @@ class Walk:
         self.number[start]
         process = psutil.Process()
         ceiling = process.memory_info().rss + MOST_BYTES
-        next_look = 0
+        next_look = steps = 0
         with progress(1, "positions") as bar, _no_collecting():
             while (done := len(self.groups)) < len(self.positions):
                 # Batches begin small, in case the positions themselves grow fast.
                 size = min(done // 16, BATCH * done // (len(self.target) + 1)) + 1
                 self._expand(self.positions[done : done + size])
-                # A long, thin game has millions of tiny batches, for which this would be slow.
+                steps += 1
+                # A long, thin game has many tiny batches, for which this would be slow.
                 if done >= next_look:
                     next_look = done + min(done // 1000, 100)
                     gc.collect(0)  # whatever cycles the user's functions left
-                    self._check_size(process.memory_info().rss > ceiling)
+                    self._check_size(process.memory_info().rss > ceiling or steps > MOST_STEPS)
                     bar.total = len(self.positions)
                     bar.update(done - bar.n)
 
@@ -88,7 +91,7 @@ class Walk:
         try:
             answers = [moves(p, r) for p, dice in zip(batch, thrown, strict=True) for r in dice[0]]
             choices = [a if isinstance(a, dict) else {None: a} for a in answers]
-            targets = [number[after] for choice in choices for after in choice.values()]
+            targets = [*map(number.__getitem__, chain.from_iterable(map(dict.values, choices)))]
             if None in number or not all(choices):
                 raise Refusal("moves returned no move")
         except Exception as error:
@@ -99,9 +102,10 @@ class Walk:
                 f"moves failed once ({error}), but not when asked again: make it depend only on "
                 "the position and the roll."
             ) from error
-        self.target.fromlist(targets)
-        self.action.fromlist(list(map(self.move_code.__getitem__, chain.from_iterable(choices))))
-        self.rivals.fromlist(list(map(len, choices)))
+        actions = map(self.move_code.__getitem__, chain.from_iterable(choices))
+        self.target.frombytes(pack(f"{len(targets)}i", *targets))  # twice as fast as `extend`
+        self.action.frombytes(pack(f"{len(targets)}i", *actions))
+        self.rivals.frombytes(pack(f"{len(choices)}i", *map(len, choices)))
         for rolls, codes, weights in thrown:
             self.groups.append(len(rolls))
             self.roll += codes
@@ -152,12 +156,13 @@ class Walk:
         for after in answer.values() if isinstance(answer, dict) else [answer]:
             _check_position(after, f"{call} returned")
 
-    def _check_size(self, too_heavy: bool) -> None:
-        if too_heavy or len(self.positions) > MOST_POSITIONS or len(self.target) > MOST_MOVES:
+    def _check_size(self, too_much: bool) -> None:
+        if too_much or len(self.positions) > MOST_POSITIONS or len(self.target) > MOST_MOVES:
             raise Refusal(
                 f"This game was still growing at {show(self.positions[-1])}, and the limit is "
-                f"{MOST_POSITIONS:,} positions, {MOST_MOVES:,} moves or {MOST_BYTES / 1e9} GB: "
-                "keep in a position only what matters to the rest of the game, and cap any total."
+                f"{MOST_POSITIONS:,} positions, {MOST_MOVES:,} moves, {MOST_BYTES / 1e9} GB or "
+                f"{MOST_STEPS:,} moves from the start: keep in a position only what matters to the "
+                "rest of the game, and cap any total."
             )
 
 
