@@ -4,6 +4,8 @@ import ast
 import re
 import subprocess
 import sys
+from collections import Counter
+from symtable import symtable
 
 import matplotlib.pyplot as plt
 import nbformat
@@ -64,6 +66,28 @@ def test_links_lead_somewhere():
 def test_every_assertion_says_what_disagreed(name):
     trees = [ast.parse(cell.source) for cell in code_cells(name)]
     assert all(n.msg for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Assert))
+
+
+@every_notebook
+def test_a_name_that_cells_share_is_set_in_only_one(name):
+    sets, takes = Counter(), set()
+    for cell in code_cells(name):
+        top = symtable(cell.source, name, "exec")
+        own = {symbol.get_name() for symbol in top.get_symbols() if symbol.is_assigned()}
+        sets.update(own)
+        takes |= {n.id for n in ast.walk(ast.parse(cell.source)) if isinstance(n, ast.Name)} & set(
+            sets
+        ) - own - local_names(top)
+    assert not [shared for shared in takes if sets[shared] > 1]
+
+
+def local_names(table):
+    inner = table.get_children()
+    return {
+        n
+        for t in inner
+        for n in {s.get_name() for s in t.get_symbols() if s.is_local()} | local_names(t)
+    }
 
 
 def test_nbval_fails_on_a_wrong_result_title_or_chart(tmp_path):

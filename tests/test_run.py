@@ -64,6 +64,7 @@ def test_the_report_needs_no_network(default_run):
         assert all(source.startswith("data:") for source in re.findall(r'src="([^"]*)', html))
         for link in re.findall(r'href="(?!https:)([^"]*)', html):
             assert (page.parent / unquote(link)).is_file()
+        assert html.count("</pre></div>\n</details>") == 2 * (page.stem != "index")  # the answers
         assert all(re.search(r'alt="\w[^"]{15}', image) for image in re.findall("<img[^>]*", html))
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 
 import dicelab
 from dicelab.analysis.goals import Objective, goal, refuse_trap
-from dicelab.analysis.space import describe_moves, moves_of, read_flags, space_of
+from dicelab.analysis.space import describe_moves, read_flags, space_of
 from dicelab.checks import Refusal, as_fraction, one_of, proportion
 from dicelab.engines import loops, passes
 from dicelab.games.game import Game
@@ -116,10 +116,6 @@ def from_moves(game: Rules, moves: Array, name: str) -> Strategy:
     odds = np.zeros(len(game.table.target), np.int64)
     odds[moves] = 1
     return Strategy(name, game, odds)
-
-
-def from_rows(game: Rules, rows: pd.DataFrame, name: str) -> Strategy:
-    return from_moves(game, moves_of(game, rows), name)
 
 
 def mix(game: Rules, first: StrategyLike, second: StrategyLike, share: float = 0.5) -> Strategy:

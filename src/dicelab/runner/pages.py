@@ -72,6 +72,8 @@ def _page(notebook: NotebookNode, source: Notebook, names: list[str]) -> str:
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = re.sub(r"\[([^\]]+)\]\((?:[\w./]*/)?(\w+)\.ipynb\)", relink, cell.source)
+            # nbconvert would close the tag at the first blank line, and so unfold what it holds.
+            cell.source = re.sub(r"(?m)^<(/?details)>", r"<!--\1-->", cell.source)
         for output in cell.get("outputs", ()):
             data = output.get("data", {})
             data.pop("application/vnd.jupyter.widget-view+json", None)  # it needs a kernel
@@ -84,6 +86,7 @@ def _page(notebook: NotebookNode, source: Notebook, names: list[str]) -> str:
         body = exporter.from_notebook_node(
             notebook, {"metadata": {"path": str(source.path.parent)}}
         )[0]
+    body = re.sub(r"<!--(/?details)-->", r"<\1>", body)
     page = TEMPLATES.get_template("notebook.html")
     return page.render(title=source.title, body=body, code_style=code_style)
 

@@ -37,13 +37,8 @@ class Guard(ast.NodeTransformer):
         if basis != self.basis:
             for name in self.results - names:
                 self.shell.user_ns.pop(name, None)
-        self.basis, self.names, self.check, self.code, self.opening = (
-            basis,
-            names,
-            check,
-            code,
-            True,
-        )
+        self.basis, self.names, self.check, self.code = basis, names, check, code
+        self.opening = True
 
     def visit_Module(self, cell: ast.Module) -> ast.Module:
         names = [node for node in ast.walk(cell) if isinstance(node, ast.Name)]

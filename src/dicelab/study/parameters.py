@@ -7,6 +7,7 @@ type of the parameter's default, and held to any limits that its notebook declar
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from os import PathLike
 from typing import Any, NamedTuple
@@ -158,7 +159,7 @@ def _number(name: str, value: Any, count: bool = False) -> Any:
         raise Refusal(f"{name} {value!r} is ambiguous. Write it without the point.")
     if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text):
         text = text.replace(",", "")
-    if not re.fullmatch(r"[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", text):
+    if not re.fullmatch(r"[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE](-\d{1,3}|\+?\d\d?))?", text):
         return value
     number = Decimal(text)
     return int(number) if number == number.to_integral_value() else float(number)
@@ -171,15 +172,12 @@ def _items(name: str, value: Any) -> Sequence[Any]:
         if isinstance(literal := _guess(name, text), list | tuple) and text[0] in "[(":
             return literal
         text = text.strip("[]() ,")
-        wordy = re.search(r"[^\d\s,._eE+-]", text)  # words may have spaces in them
-        return (
-            [] if text.lower() in _NOTHING else re.split(r"\s*,\s*" if wordy else r"[\s,]+", text)
-        )
-    return (
-        list(value)
-        if isinstance(value, list | tuple | range) or (hasattr(value, "ndim") and value.ndim)
-        else [value]
-    )
+        gap = (
+            r"\s*,\s*" if re.search(r"[^\d\s,._eE+-]", text) else r"[\s,]+"
+        )  # words may have spaces
+        return [] if text.lower() in _NOTHING else re.split(gap, text)
+    several = isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
+    return list(value) if several else [value]
 
 
 def _guess(name: str, value: Any) -> Any:
@@ -191,13 +189,7 @@ def _guess(name: str, value: Any) -> Any:
         return value
     if (text := value.strip()).lower() in ("true", "false", "none", "null"):
         return _FLAGS.get(text.lower())
-    try:
-        return (
-            ast.literal_eval(text)
-            if text.startswith(("[", "(", "{"))
-            else _number(name, value, True)
-        )
-    except (ValueError, SyntaxError) as error:
-        if isinstance(error, Refusal):
-            raise
-        return value
+    if text.startswith(("[", "(", "{")):
+        with suppress(ValueError, SyntaxError):
+            return ast.literal_eval(text)
+    return _number(name, value, count=True)
