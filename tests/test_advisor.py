@@ -320,5 +320,3 @@ def test_in_jupyterlab(lab):
     page.keyboard.press("Enter")
     box.get_by_label("Tile 10, shut").wait_for()
     assert not pictures.count()
-    if folder := os.environ.get("DICELAB_PICTURES_OF_LAB"):
-        page.screenshot(path=Path(folder, "lab.png"))

@@ -81,7 +81,8 @@ def dask(address: str) -> Iterator[Pool]:
         raise Refusal(
             "--scheduler needs Dask. Install dicelab's dask extra, or: pip install distributed"
         ) from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we say what matters, once
+    for name in "distributed", "distributed.client":  # we say what matters, once
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError):
