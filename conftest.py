@@ -3,11 +3,17 @@
 import os
 import signal
 import tempfile
+from pathlib import Path
 
 from hypothesis import settings
 
 _scratch = tempfile.TemporaryDirectory(prefix="dicelab-tests-")
 os.environ["TQDM_DISABLE"] = "1"  # on a slow machine, a bar could appear in any cell
+# Kernels get a profile of their own, which collects garbage as seldom as the command's do.
+os.environ["IPYTHONDIR"] = os.path.join(_scratch.name, "ipython")
+_startup = Path(os.environ["IPYTHONDIR"], "profile_default", "startup")
+_startup.mkdir(parents=True)
+(_startup / "collect.py").write_text('__import__("gc").set_threshold(50_000)')
 os.environ.pop("MPLBACKEND", None)  # any other backend drops a notebook's figures
 # A shell's background job ignores Ctrl-C, and the tests of Ctrl-C would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

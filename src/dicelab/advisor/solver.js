@@ -13,6 +13,7 @@ export class TooLarge extends Error {}
 const MOST_MOVES = 6e6;
 const MOST_WORK = 2e9;
 const LANES = 32;
+const chosen = new Int32Array(LANES); // scratch for `addRolls`, which runs too often to make its own
 
 /** Values this close count as equal. @type {(value: number, best: number) => boolean} */
 export const ties = (value, best) => value >= best - 1e-12 * Math.abs(best);
@@ -122,7 +123,6 @@ export function solveBox(box, pay) {
  * @param {Float64Array} level  and if level, in which case it is this player's too
  */
 function leadersKeep(box, rank, ahead, behind, level) {
-  const { firstGroup, roll, firstMove, target } = box;
   const result = new Float64Array(behind.length);
   const [value, keep] = [0, 1].map(() => new Float64Array(box.size * LANES));
   const [values, keeps] = [0, 1].map(() => new Float64Array(LANES));
@@ -130,39 +130,52 @@ function leadersKeep(box, rank, ahead, behind, level) {
     for (let mask = 0; mask < box.size; mask++) {
       const here = mask * LANES;
       const lanes = Math.min(Math.max(rank[mask] + 1 - low, 0), LANES); // in the rest, it leads already
-      value.fill(ahead[mask], here + lanes, here + LANES).fill(-1, here, here + lanes);
-      keep.fill(0, here + lanes, here + LANES);
+      for (let lane = 0; lane < LANES; lane++) {
+        value[here + lane] = lane < lanes ? -1 : ahead[mask];
+        keep[here + lane] = 0;
+      }
       for (let dice = 1 - box.mayOne[mask]; lanes && dice <= box.mayAll[mask]; dice++) {
-        const chances = dice ? box.all : box.one;
-        let stuck = 1;
-        values.fill(0);
-        keeps.fill(0);
-        for (let group = firstGroup[mask]; group < firstGroup[mask + 1]; group++) {
-          const [chance, first, last] = [chances[roll[group]], firstMove[group], firstMove[group + 1]];
-          const start = target[first] * LANES;
-          stuck -= chance;
-          for (let lane = 0; lane < lanes; lane++) {
-            let best = start + lane;
-            for (let move = first + 1; move < last; move++) {
-              const rival = target[move] * LANES + lane;
-              if (value[rival] > value[best] * (1 + 1e-12)) best = rival;
-            }
-            values[lane] += chance * value[best];
-            keeps[lane] += chance * keep[best];
-          }
-        }
+        const stuck = addRolls(box, mask, dice ? box.all : box.one, lanes, value, keep, values, keeps);
         for (let lane = 0; lane < lanes; lane++) {
           const tie = low + lane === rank[mask];
           const own = values[lane] + (tie ? stuck * level[low + lane] : 0);
+          const kept = keeps[lane] + stuck * (tie ? level : behind)[low + lane];
+          values[lane] = keeps[lane] = 0;
           if (ties(value[here + lane], own)) continue;
           value[here + lane] = own;
-          keep[here + lane] = keeps[lane] + Math.max(stuck, 0) * (tie ? level : behind)[low + lane];
+          keep[here + lane] = kept;
         }
       }
     }
     result.set(keep.subarray(-LANES).subarray(0, result.length - low), low);
   }
   return result;
+}
+
+/**
+ * Add what each roll's best move is worth to `values` and `keeps`. Returns the chance of no move.
+ * @param {Box} box @param {number} mask @param {Float64Array} chances @param {number} lanes
+ * @param {Float64Array} value @param {Float64Array} keep @param {Float64Array} values @param {Float64Array} keeps
+ */
+function addRolls({ firstGroup, roll, firstMove, target }, mask, chances, lanes, value, keep, values, keeps) {
+  let stuck = 1;
+  for (let group = firstGroup[mask]; group < firstGroup[mask + 1]; group++) {
+    const chance = chances[roll[group]];
+    if (!chance) continue;
+    stuck -= chance;
+    const start = target[firstMove[group]] * LANES;
+    for (let lane = 0; lane < lanes; lane++) chosen[lane] = start + lane;
+    for (let move = firstMove[group] + 1; move < firstMove[group + 1]; move++) {
+      for (let lane = 0, rival = target[move] * LANES; lane < lanes; lane++, rival++) {
+        if (value[rival] > value[chosen[lane]] * (1 + 1e-12)) chosen[lane] = rival;
+      }
+    }
+    for (let lane = 0; lane < lanes; lane++) {
+      values[lane] += chance * value[chosen[lane]];
+      keeps[lane] += chance * keep[chosen[lane]];
+    }
+  }
+  return Math.max(stuck, 0);
 }
 
 /**
