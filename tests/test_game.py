@@ -326,6 +326,12 @@ def test_a_game_that_never_stops_growing_is_refused(limit, monkeypatch):
         dl.Game((), [1], lambda position, roll: (*position, roll))
 
 
+@pytest.mark.parametrize("factor", [1000, Fraction(1, 1000)])
+def test_so_is_a_stake_that_grows_or_shrinks_for_ever(factor):
+    with pytest.raises(ValueError, match="4,000 digits"):
+        dl.Game(("stake", 1), [factor], lambda position, roll: ("stake", position[1] * roll))
+
+
 @pytest.mark.parametrize("payoff", [lambda end: None, lambda end: np.inf, lambda end: end[9]])
 def test_a_bad_payoff_names_the_end(payoff):
     with pytest.raises(ValueError, match=r"The payoff of \(\)"):

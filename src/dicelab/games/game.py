@@ -125,7 +125,7 @@ def _arrange(walk: Walk, player: Callable[[Any], int] | None) -> Table:
     kept = spans(_starts(groups)[label], groups[label])
     kept = kept[~idle[kept]]
     moves = spans(first_move[kept], rivals[kept])
-    stays = (target[moves] == np.repeat(owner[kept], rivals[kept])).any()
+    loops = parts < size or (target[moves] == np.repeat(owner[kept], rivals[kept])).any()
     won, second = np.zeros(size, np.bool_), np.zeros(size, np.bool_)
     won[groups == 0] = [walk.positions[end].won for end in np.flatnonzero(groups == 0)]
     if player:
@@ -142,7 +142,7 @@ def _arrange(walk: Walk, player: Callable[[Any], int] | None) -> Table:
         weight=weight[kept],
         action=action[moves],
         target=number[target[moves]],
-        cuts=_starts(np.bincount(part)).astype(np.int64) if stays or parts < size else None,
+        cuts=_starts(np.bincount(part)).astype(np.int64) if loops else None,
         second=second[label] if second.any() else None,
     )
 

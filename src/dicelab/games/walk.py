@@ -1,7 +1,7 @@
 """Find a game's positions by calling its functions, and check what they return.
 
-There can be ten million moves, so the work is done a batch of positions at a time, in maps and
-comprehensions. Only a batch that goes wrong is gone through call by call, to name the culprit.
+There can be ten million moves, so the inner loop checks nothing. Only a position at which it goes
+wrong is looked at closely, to name the culprit.
 """
 
 import gc
@@ -11,11 +11,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, count, islice
+from fractions import Fraction
+from itertools import count, islice
 from math import lcm
 from numbers import Rational
 from struct import pack
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import psutil
 
@@ -24,7 +25,8 @@ from dicelab.progress import progress
 
 MOST_POSITIONS, MOST_MOVES, MOST_BYTES = 2_500_000, 15_000_000, 800_000_000
 MOST_STEPS = 500_000  # from the start; a thin game grows slowly, and would be long in meeting those
-MOST_ROLLS = 1_000_000
+MOST_ROLLS, DIGITS = 1_000_000, 4_000
+HUGE = 10**DIGITS
 BATCH = 8000  # calls
 
 
@@ -57,7 +59,7 @@ class Walk:
     def __init__(self, start: Any, dice: Any, moves: Callable[[Any, Any], Any]) -> None:
         self.number: dict[Any, int] = defaultdict(count().__next__)
         self.roll_code: dict[Any, int] = defaultdict(count().__next__)
-        self.move_code: dict[Any, int] = defaultdict(count().__next__)
+        self.move_code: dict[Any, int] = defaultdict(count(1).__next__, {None: 0})  # 0: no choice
         self.groups = array("i")  # by position
         self.roll, self.weight, self.rivals = array("i"), array("q"), array("i")  # by group
         self.action, self.target = array("i"), array("i")  # by move
@@ -85,32 +87,53 @@ class Walk:
                     bar.update(done - bar.n)
 
     def _expand(self, batch: list[Any]) -> None:
-        moves, number = self._moves, self.number
+        moves, number, code, known = self._moves, self.number, self.move_code, len(self.number)
         fixed = self._dice if isinstance(self._dice, Dice) else None
-        thrown = [_NO_DICE if isinstance(p, End) else fixed or self._dice_at(p) for p in batch]
-        try:
-            answers = [moves(p, r) for p, dice in zip(batch, thrown, strict=True) for r in dice[0]]
-            choices = [a if isinstance(a, dict) else {None: a} for a in answers]
-            targets = [*map(number.__getitem__, chain.from_iterable(map(dict.values, choices)))]
-            if None in number or not all(choices):
-                raise Refusal("moves returned no move")
-        except Exception as error:
-            for position, dice in zip(batch, thrown, strict=True):
+        target, action, rivals = [], [], []  # lists take numbers faster than arrays do
+        for position in batch:
+            dice = _NO_DICE if isinstance(position, End) else fixed or self._dice_at(position)
+            self.groups.append(len(dice.rolls))
+            self.roll += dice.codes
+            self.weight += dice.weights
+            try:
                 for roll in dice.rolls:
-                    self._check_call(position, roll)
-            raise Refusal(
-                f"moves failed once ({error}), but not when asked again: make it depend only on "
-                "the position and the roll."
-            ) from error
-        actions = map(self.move_code.__getitem__, chain.from_iterable(choices))
-        self.target.frombytes(pack(f"{len(targets)}i", *targets))  # twice as fast as `extend`
-        self.action.frombytes(pack(f"{len(targets)}i", *actions))
-        self.rivals.frombytes(pack(f"{len(choices)}i", *map(len, choices)))
-        for rolls, codes, weights in thrown:
-            self.groups.append(len(rolls))
-            self.roll += codes
-            self.weight += weights
-        self.positions += list(islice(reversed(number), len(number) - len(self.positions)))[::-1]
+                    answer = moves(position, roll)
+                    if isinstance(answer, dict) and answer:
+                        for move in answer:
+                            target.append(number[answer[move]])
+                            action.append(code[move])
+                        rivals.append(len(answer))
+                    else:
+                        target.append(number[answer])
+                        action.append(0)
+                        rivals.append(1)
+                if None in number:
+                    raise Refusal("it returned None")
+            except Exception as error:
+                self._find_fault(position, dice, error)
+        for whole, more in (self.target, target), (self.action, action), (self.rivals, rivals):
+            whole.frombytes(pack(f"{len(more)}i", *more))  # twice as fast as `extend`
+        self.positions += list(islice(reversed(number), len(number) - known))[::-1]
+
+    def _find_fault(self, position: Any, dice: Dice, error: Exception) -> NoReturn:
+        """Ask again, and this time look closely at each answer."""
+        for roll in dice.rolls:
+            call = f"At the position {show(position)} and the roll {show(roll)}, moves"
+            try:
+                answer = self._moves(position, roll)
+            except Exception as again:
+                raise blame(again, call) from again
+            if isinstance(answer, dict) and not answer:
+                raise Refusal(
+                    f"{call} returned no moves: return dl.LOSS to lose, or the position to roll "
+                    "again."
+                ) from None
+            for after in answer.values() if isinstance(answer, dict) else [answer]:
+                _check_position(after, f"{call} returned")
+        raise Refusal(
+            f"At the position {show(position)}, moves failed once ({error}), but not when asked "
+            "again: make it depend only on the position and the roll."
+        ) from error
 
     def _dice_at(self, position: Any) -> Dice:
         try:
@@ -143,23 +166,18 @@ class Walk:
         dice = self._known_dice[key] = Dice(tuple(weights), codes, array("q", weights.values()))
         return dice
 
-    def _check_call(self, position: Any, roll: Any) -> None:
-        call = f"At the position {show(position)} and the roll {show(roll)}, moves"
-        try:
-            answer = self._moves(position, roll)
-        except Exception as error:
-            raise blame(error, call) from error
-        if isinstance(answer, dict) and not answer:
-            raise Refusal(
-                f"{call} returned no moves: return dl.LOSS to lose, or the position to roll again."
-            )
-        for after in answer.values() if isinstance(answer, dict) else [answer]:
-            _check_position(after, f"{call} returned")
-
     def _check_size(self, too_much: bool) -> None:
+        last = self.positions[-1]
+        # A stake that doubles for ever would crawl to the other limits, as its hashes collide.
+        for part in last[:20] if isinstance(last, tuple) else [last]:
+            if isinstance(part, int | Fraction) and max(map(abs, part.as_integer_ratio())) > HUGE:
+                raise Refusal(
+                    f"A position in this game has grown past {DIGITS:,} digits, which is the "
+                    "limit: cap any total."
+                )
         if too_much or len(self.positions) > MOST_POSITIONS or len(self.target) > MOST_MOVES:
             raise Refusal(
-                f"This game was still growing at {show(self.positions[-1])}, and the limit is "
+                f"This game was still growing at {show(last)}, and the limit is "
                 f"{MOST_POSITIONS:,} positions, {MOST_MOVES:,} moves, {MOST_BYTES / 1e9} GB or "
                 f"{MOST_STEPS:,} moves from the start: keep in a position only what matters to the "
                 "rest of the game, and cap any total."
