@@ -142,7 +142,7 @@ def test_it_runs_with_a_page_figures_and_records(tmp_path):
         ("raise RuntimeError('out of dice')", "cell 2: RuntimeError: out of dice"),
         ("import sys; sys.exit()", "cell 2: SystemExit"),
         ("exit(0)", "cell 2: SystemExit"),
-        ("import os; os._exit(0)", "Kernel died"),
+        ("import os; os._exit(0)", "cell 2: the kernel died"),
     ],
 )
 def test_a_failing_cell_is_reported_briefly(code, cause, tmp_path, capsys):

@@ -113,6 +113,7 @@ def test_ten_games_no_boosts_and_a_strategy_file(tmp_path):
         ("orchid", "Did you mean 'orchard'?"),
         ("-p boosts 1,000", "ambiguous"),
         ("-p alpha 2", "from 0 to 1"),
+        ("-p alpha -1e-3", "from 0 to 1"),
         ("-p tiles 40", "the limit"),
         ("-p tiles 18", "the limit for DataFrames and files"),
         ("-p fruit 1000", "the limit"),

@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that --help answers at once."""
 
 import argparse
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -42,6 +43,7 @@ def parser() -> Parser:
     run = commands.add_parser(
         "run", help="run notebooks and print the scorecard", epilog=EXAMPLES, formatter_class=raw
     )
+    run._negative_number_matcher = re.compile(r"-\.?\d")  # so that -1e-3 is a value too
     run.add_argument("study", nargs="?", metavar="STUDY", help=STUDY_HELP)
     run.add_argument(
         "-p",

@@ -1,5 +1,6 @@
 """Execute one notebook, on a kernel that is ours and does not outlive us."""
 
+import asyncio
 import json
 import logging
 import os
@@ -16,7 +17,7 @@ import nbformat
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError
+from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
 
 from dicelab.runner.plan import Step
@@ -92,15 +93,16 @@ def execute(
     )
     # On a thread of its own, so that this one can watch, and Ctrl-C never reaches its handlers.
     with ThreadPoolExecutor(1) as thread:
-        job = thread.submit(client.execute)
+        job = thread.submit(asyncio.run, client.async_execute())
         while wait([job], timeout=0.05).not_done:
             process = getattr(getattr(client.km, "provisioner", None), "process", None)
             if process and process.poll() is None and abandoned():
                 with suppress(ProcessLookupError):  # with whatever the notebook has started
                     os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
-    error = job.exception()
+    error, number = job.exception(), client.code_cells_executed
+    if isinstance(error, DeadKernelError):
+        return f"cell {number}: the kernel died. It may have run out of memory."
     if isinstance(error, CellExecutionError):
-        number = max(cell.get("execution_count") or 0 for cell in notebook.cells)
         said = error.evalue if error.evalue not in ("", "None") else "it gave no reason"
         return f"cell {number}: {said if error.ename == 'Refusal' else f'{error.ename}: {said}'}"
     return f"{type(error).__name__}: {error}" if error else ""
