@@ -59,6 +59,7 @@ def test_a_function_is_a_test_and_may_ask_for_the_number_of_rivals():
         (lambda *_: 0.5, "shape"),
         (lambda wins, *_: wins * np.nan, "nan for 1 wins in 10"),
         (lambda wins, *_: wins + 1, "from 0 to 1"),
+        (lambda wins, *_: wins < 5, "True or False"),
         (lambda wins: wins, "must take the arrays"),
         ("fischer", "Did you mean 'fisher'"),
     ],

@@ -3,10 +3,12 @@
 import random
 import re
 from collections import Counter
+from decimal import Decimal
 from fractions import Fraction
 from itertools import combinations, count, product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from reference import boxes, orchards
@@ -240,7 +242,8 @@ def test_the_orchard_rewritten_gives_equal_fractions(orchard):
 
 
 def test_weights_and_scores_stay_exact():
-    for dice in {1: 0.2, 2: 0.8, 3: 0}, {1: Fraction(1, 7), 2: Fraction(4, 7)}, [1, 2, 2, 2, 2]:
+    weighted = [{1: part, 2: 4 * part, 3: 0} for part in (0.2, Fraction(1, 7), Decimal("0.3"))]
+    for dice in *weighted, [1, 2, 2, 2, 2]:
         game = dl.Game("go", dice, lambda _, roll: dl.End(roll == 1, Fraction(roll, 3)))
         assert dl.evaluate(game, exact=True) == Fraction(1, 5)
         assert dl.evaluate(game, objective="score", exact=True) == Fraction(3, 5)
@@ -304,6 +307,7 @@ def at_3_and_2(answer):
             "dice(2) is at fault: it gives the roll 5",
         ),
         ((0, {1: -1, 2: 2}, max), "the roll 1 the weight -1"),
+        ((0, pd.Series({1: 3, 2: 1}), max), "could hold rolls or weights"),
         ((0, 6, max), "such as range(1, 7)"),
         ((0, [[1, 2]], max), "unhashable"),
         ((0, count(), max), "over 1,000,000 rolls"),

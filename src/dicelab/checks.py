@@ -1,6 +1,7 @@
 """Checks of arguments, and the wording that their errors share."""
 
 from collections.abc import Collection
+from decimal import Decimal
 from difflib import get_close_matches
 from fractions import Fraction
 from numbers import Rational, Real
@@ -41,6 +42,8 @@ def flag(name: str, value: Any) -> bool:
 
 
 def is_finite(value: Any) -> bool:
+    if isinstance(value, Decimal):
+        return value.is_finite()
     return isinstance(value, Real) and value - value == 0
 
 
@@ -48,6 +51,8 @@ def as_fraction(number: Any) -> Fraction:
     """A float stands for the simple fraction that it rounds, if any: 0.2 for 1/5."""
     if isinstance(number, Rational):
         return Fraction(int(number.numerator), int(number.denominator))
+    if isinstance(number, Decimal):
+        return Fraction(number)
     simple = Fraction(float(number)).limit_denominator(10**7)
     return simple if float(simple) == number else Fraction(float(number))
 

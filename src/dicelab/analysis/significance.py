@@ -54,12 +54,15 @@ def as_test(test: Test) -> Callable[..., Array]:
 
     def p_values(*counts: Array, rivals: Array) -> Array:
         try:
-            p = np.asarray(function(*counts, **({"rivals": rivals} if wants_rivals else {})), float)
+            answer = function(*counts, **({"rivals": rivals} if wants_rivals else {}))
+            p = np.asarray(answer, float)
         except (TypeError, ValueError) as error:
             raise Refusal(
                 f"The test {name} failed ({error}). It must take the arrays wins, uses, "
                 "leader_wins and leader_uses, and return an array of p-values."
             ) from error
+        if np.asarray(answer).dtype == bool:  # True would mean "cull", but be read as p = 1
+            raise Refusal(f"The test {name} returned True or False. Return p-values.")
         if p.shape != rivals.shape:
             raise Refusal(
                 f"The test {name} returned the shape {p.shape} for {len(rivals):,} rivals. "

@@ -148,6 +148,11 @@ class Walk:
                 "a dict of weights, or [None] for a choice without dice."
             )
         listed = given.items() if isinstance(given, Mapping) else given
+        if hasattr(listed, "items"):
+            raise Refusal(
+                f"{name} gives a {type(given).__name__}, which could hold rolls or weights: "
+                "give list(...) of it for rolls, or dict(...) of it for weights."
+            )
         key = (weighted := listed is not given), tuple(islice(listed, MOST_ROLLS + 1))
         try:
             return self._known_dice[key]
