@@ -64,14 +64,10 @@ def count_uses(
 
 def _share(rng: np.random.Generator, winners: Array, uses: Array, first: Array) -> Array:
     """Many multivariate hypergeometric draws at once, by halving each list of moves in turn."""
-    before = np.concatenate([[0], np.cumsum(uses)])
     wins = np.zeros(len(uses), np.int64)
-    lists = _halve(np.array([first[:-1], first[1:], winners]), before, wins)
+    before, lists = _whole_lists(winners, uses, first, wins)
     while lists.shape[1]:
-        low, high, winners, mid, left_uses, right_uses = lists
-        left = rng.hypergeometric(left_uses, right_uses, winners)
-        halves = np.concatenate([low, mid, mid, high, left, winners - left]).reshape(3, -1)
-        lists = _halve(halves, before, wins)
+        lists = _halves(lists, rng.hypergeometric(lists[4], lists[5], lists[2]), before, wins)
     return wins
 
 
@@ -116,11 +112,26 @@ def _winners(exits: Array, wins: Array, extra: Array) -> tuple[Array, Array, Arr
 
 
 @kernel
-def _halve(lists: Array, before: Array, wins: Array) -> Array:
+def _whole_lists(winners: Array, uses: Array, first: Array, wins: Array) -> tuple[Array, Array]:
+    """The uses before each move; and a column for each list: its bounds, and its winners."""
+    before = np.append(0, np.cumsum(uses))
+    return before, _measure(first[:-1], first[1:], winners, before, wins)
+
+
+@kernel
+def _halves(lists: Array, left: Array, before: Array, wins: Array) -> Array:
+    """The left halves, which got `left` of the winners, and then the right ones."""
+    low, high, winners, mid = lists[0], lists[1], lists[2], lists[3]
+    shared = np.append(left, winners - left)
+    return _measure(np.append(low, mid), np.append(mid, high), shared, before, wins)
+
+
+@kernel
+def _measure(lows: Array, highs: Array, shares: Array, before: Array, wins: Array) -> Array:
     """Settle the lists of one move. The others gain their middle, and the uses on each side."""
-    kept, n = np.empty((6, lists.shape[1]), np.int64), 0
-    for i in range(lists.shape[1]):
-        low, high, winners = lists[0, i], lists[1, i], lists[2, i]
+    kept, n = np.empty((6, len(lows)), np.int64), 0
+    for i in range(len(lows)):
+        low, high, winners = lows[i], highs[i], shares[i]
         if high - low == 1:
             wins[low] = winners
         elif high - low > 1 and winners:
@@ -128,7 +139,7 @@ def _halve(lists: Array, before: Array, wins: Array) -> Array:
             kept[0, n], kept[1, n], kept[2, n], kept[3, n] = low, high, winners, mid
             kept[4, n], kept[5, n] = before[mid] - before[low], before[high] - before[mid]
             n += 1
-    return kept[:, :n]
+    return kept[:, :n].copy()
 
 
 @lru_cache(maxsize=2)

@@ -80,21 +80,11 @@ class ShutTheBox(Rules):
         return min(self.max_tiles_per_move or self.tiles, self.tiles)
 
     def size(self) -> float:
-        size = self._size(self.tiles, self.dice)
+        size = _size(self.tiles, self.dice, self.sides, self._most_tiles)
         if self.one_die != "never":
             low_tiles = min(self.tiles, self.sides)
-            size += self._size(low_tiles, 1) + 2 * 2.0**low_tiles
+            size += _size(low_tiles, 1, self.sides, self._most_tiles) + 2 * 2.0**low_tiles
         return size
-
-    def _size(self, tiles: int, dice: int) -> float:
-        """Every legal move, and a spare one for each roll in case it cannot be played."""
-        positions, top = 2.0**tiles, dice * self.sides
-        # sets[k, total] counts the sets of k tiles, each of which is open in 1 position in 2^k.
-        sets = np.zeros((min(self._most_tiles, top) + 1, top + 1))
-        sets[0, 0] = 1
-        for tile in range(1, min(tiles, top) + 1):
-            sets[1:, tile:] += sets[:-1, :-tile] / 2
-        return positions * float(sets[:, dice:].sum() + top - dice + 1)
 
     def describe(self) -> str:
         text = f"Tiles 1 to {self.tiles}, and {spell(self.dice)} of {self.sides} sides."
@@ -217,6 +207,18 @@ def _totals(tiles: int) -> Array:
 def _mirrored(tiles: int) -> Array:
     """Masks read backwards: the higher, the earlier in lexicographic order."""
     return _by_mask(1 << bit for bit in reversed(range(tiles)))
+
+
+@lru_cache(maxsize=64)
+def _size(tiles: int, dice: int, sides: int, most_tiles: int) -> float:
+    """Every legal move, and a spare one for each roll in case it cannot be played."""
+    positions, top = 2.0**tiles, dice * sides
+    # sets[k, total] counts the sets of k tiles, each of which is open in 1 position in 2^k.
+    sets = np.zeros((min(most_tiles, top) + 1, top + 1))
+    sets[0, 0] = 1
+    for tile in range(1, min(tiles, top) + 1):
+        sets[1:, tile:] += sets[:-1, :-tile] / 2
+    return positions * float(sets[:, dice:].sum() + top - dice + 1)
 
 
 @lru_cache(maxsize=4)
