@@ -68,26 +68,20 @@ def test_every_assertion_says_what_disagreed(name):
     assert all(n.msg for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Assert))
 
 
+def globals_read(scope):
+    own = {s.get_name() for s in scope.get_symbols() if s.is_global() and s.is_referenced()}
+    return own.union(*map(globals_read, scope.get_children()))
+
+
 @every_notebook
 def test_a_name_that_cells_share_is_set_in_only_one(name):
-    sets, takes = Counter(), set()
+    settings, shared = Counter(), set()
     for cell in code_cells(name):
-        top = symtable(cell.source, name, "exec")
-        own = {symbol.get_name() for symbol in top.get_symbols() if symbol.is_assigned()}
-        sets.update(own)
-        takes |= {n.id for n in ast.walk(ast.parse(cell.source)) if isinstance(n, ast.Name)} & set(
-            sets
-        ) - own - local_names(top)
-    assert not [shared for shared in takes if sets[shared] > 1]
-
-
-def local_names(table):
-    inner = table.get_children()
-    return {
-        n
-        for t in inner
-        for n in {s.get_name() for s in t.get_symbols() if s.is_local()} | local_names(t)
-    }
+        scope = symtable(cell.source, name, "exec")
+        own = {symbol.get_name() for symbol in scope.get_symbols() if symbol.is_assigned()}
+        settings.update(own)
+        shared |= globals_read(scope) - own
+    assert shared & set(settings) and not [one for one in shared if settings[one] > 1]
 
 
 def test_nbval_fails_on_a_wrong_result_title_or_chart(tmp_path):
