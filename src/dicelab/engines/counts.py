@@ -67,7 +67,8 @@ def _share(rng: np.random.Generator, winners: Array, uses: Array, first: Array) 
     wins = np.zeros(len(uses), np.int64)
     before, lists = _whole_lists(winners, uses, first, wins)
     while lists.shape[1]:
-        lists = _halves(lists, rng.hypergeometric(lists[4], lists[5], lists[2]), before, wins)
+        left_uses, right_uses, winners = lists[4], lists[5], lists[2]
+        lists = _halves(lists, rng.hypergeometric(left_uses, right_uses, winners), before, wins)
     return wins
 
 

@@ -172,9 +172,8 @@ def _items(name: str, value: Any) -> Sequence[Any]:
         if isinstance(literal := _guess(name, text), list | tuple) and text[0] in "[(":
             return literal
         text = text.strip("[]() ,")
-        gap = (
-            r"\s*,\s*" if re.search(r"[^\d\s,._eE+-]", text) else r"[\s,]+"
-        )  # words may have spaces
+        wordy = re.search(r"[^\d\s,._eE+-]", text)  # words may have spaces in them
+        gap = r"\s*,\s*" if wordy else r"[\s,]+"
         return [] if text.lower() in _NOTHING else re.split(gap, text)
     several = isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
     return list(value) if several else [value]
