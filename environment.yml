@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.13
+  - charset-normalizer>=3.3
   - dask-core>=2024.8
   - distributed>=2024.8
   - filelock>=3.13
@@ -26,6 +27,7 @@ dependencies:
   - psutil>=5.9
   - pytest>=8.2,<10
   - pytest-xdist>=3.7
+  - python-calamine>=0.4
   - pyyaml>=6
   - ruff
   - scipy>=1.13

@@ -42,6 +42,7 @@ def planned(path, **given):
         ("cap", "12", 12),
         ("cap", "none", None),
         ("cap", "red", "red"),
+        ("cap", "no", False),
         ("big", "2,000", 2000),
     ],
 )
@@ -57,9 +58,9 @@ def test_a_value_is_read_by_the_type_of_its_default(name, typed, meant, tmp_path
         (CELL, "-p nights 2.5", "whole number"),
         (CELL, "-p loud maybe", "true or false"),
         (CELL, "-p stake lots", "must be a number"),
-        ("games = 5,000,000", "", "reads commas as a list"),
-        ("games: int = 2,050", "", "without commas"),
-        ("boosts = [50, 500, 1,000]", "", "commas split a number"),
+        (CELL, "-p nights 0.5", "write `nights: float`"),
+        ("games: int = 2,050", "", "is not Python. Mend games: int = 2,050"),
+        ("boosts = [50, 500, 1,000]\nimport dicelab\nRun('n')", "", "commas split a number"),
         (None, "", 'no cell tagged "parameters"'),
     ],
     ids=range(8),
@@ -136,6 +137,83 @@ def test_it_runs_with_a_page_figures_and_records(tmp_path):
     assert "careful" in executed and "/tmp" not in executed and "stake = 9" not in executed
 
 
+PYTHON = """\
+import random
+from pathlib import Path
+seed = 1; random.seed(seed)
+raven = 6; rules = {}; rules["raven"] = raven
+bonus = 2; total = 10; total += bonus
+quick = True
+games = 1000
+if quick: games = 10
+rounds = 3
+rounds = 4
+a = b = 1
+c, d = divmod(7, 2)
+out = Path("res")  # é
+pair = (1, 2)
+pair = (0, 0)
+prices = {}
+name = None
+sizes = [1,100]
+x: int | float = 0.5
+mixed: tuple[int, str] = (1, "a")
+here = %pwd
+strategy_file = "mine.csv"
+"""
+GRID = """\
+study: n.ipynb
+parameters:
+  {seed: 2, raven: 3, bonus: 5, quick: false, rounds: 9, a: 7, c: 8, out: 2026_12, x: 2,
+   pair: [[5, 6]], prices: {b: "007", 3: x, c: 1e3}, name: "007", strategy_file: new/mine.csv}
+"""
+MEANT = {
+    "random.random() == random.Random(2).random()": True,
+    "rules, total, games, rounds": ({"raven": 3}, 15, 1000, 9),
+    "a, b, c, d, pair": (7, 1, 8, 1, (5, 6)),
+    "out == Path('2026_12'), name": (True, "007"),
+    "prices": {"b": "007", 3: "x", "c": 1000},
+    "sizes, x, mixed, here == str(Path.cwd())": ([1, 100], 2, (1, "a"), True),
+    "open(strategy_file).read()": "new",
+}
+
+
+def test_a_parameters_cell_means_what_python_says_and_papermill_runs_it(tmp_path):
+    checks = [f"assert ({code}) == {value!r}, ({code})" for code, value in MEANT.items()]
+    said = "import dicelab as dl\ndl.record(table=strategy_file, text='a\\rb')"
+    notebook(tmp_path / "n.ipynb", PYTHON, *checks, said)
+    for folder, text in (tmp_path, "old"), (tmp_path / "new", "new"):
+        folder.mkdir(exist_ok=True)
+        (folder / "mine.csv").write_text(text)
+    (tmp_path / "g.yml").write_text(GRID)
+    assert main(["sweep", str(tmp_path / "g.yml"), "--out", str(tmp_path / "out")]) == 0
+    results = pd.read_csv(tmp_path / "out/results.csv")
+    assert (list(results.table), list(results.text)) == (["mine.csv"], ["a\rb"])
+
+    executed = next(tmp_path.glob("out/run-*/notebooks/n.ipynb")).read_text("utf-8")
+    stored = nbformat.reads(executed, 4)
+    assert stored.metadata.papermill.parameters.raven == 3 and "/tmp" not in executed
+    assert {cell.metadata.papermill.status for cell in stored.cells} == {"completed"}
+
+
+def test_a_default_is_never_refused(tmp_path):
+    cell = "games = 5,000,000\nstrategy_file = 'to be made.csv'\nrate: int = 0.5"
+    assert planned(notebook(tmp_path / "n.ipynb", cell)).settings["rate"] == 0.5
+
+
+def test_a_long_counter_and_any_figure_reach_the_report(tmp_path):
+    counter = "import sys\nfor i in range(20_000): print(f'{i}/20000', end='\\r', file=sys.stderr)"
+    figure = """\
+import dicelab.plots, matplotlib.pyplot as plt
+plt.clabel(plt.contour([[0, 1], [2, 0]]))
+plt.colorbar(plt.imshow([[0, 1], [2, 0]]))
+plt.quiver([1], [1])
+plt.tight_layout()"""
+    path = notebook(tmp_path / "n.ipynb", "a = 1", counter, figure)
+    assert main(["run", str(path), "--out", str(tmp_path / "out")]) == 0
+    assert {file.suffix for file in tmp_path.glob("out/figures/*")} == {".png", ".svg"}
+
+
 @pytest.mark.parametrize(
     ("code", "cause"),
     [
@@ -190,6 +268,7 @@ def test_a_sweep_redoes_what_is_stale_or_damaged_and_deletes_nothing(tmp_path, c
     (out / rows.run[1] / "summaries/n.json").write_text('{"form')
     for path in (out / rows.run[2]).rglob("*.*"):
         path.unlink()
+    (out / rows.run[2] / "made_by.json").write_text('{"files": []}')
     (out / "sweep.json").write_text("{")
     code, said, rows = sweep([2, 3, 4])
     assert code == 0 and "1 already done" in said and "summaries/n.json is missing or" in said
@@ -206,3 +285,7 @@ def test_a_sweep_redoes_what_is_stale_or_damaged_and_deletes_nothing(tmp_path, c
     assert "because the notebook n has changed" in said and list(rows.y) == [-2]
     assert all(path.read_bytes() == content for path, content in before.items())
     assert list(pd.read_csv(out / "results.2.csv").y) == [4, 9, 16]
+
+    notebook(tmp_path / "mine/n.ipynb", "n = 1", "import dicelab as dl\ndl.record(z=n)")
+    sweep([7])  # another notebook of the same name
+    assert list(pd.read_csv(out / "results.3.csv").y) == [-2]

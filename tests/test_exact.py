@@ -245,3 +245,24 @@ def test_oversize_games_are_refused_before_memory_is_taken(call):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 5e6
+
+
+def test_a_mix_gives_each_strategy_its_share_whatever_its_odds():
+    game = dl.Game(0, [None], lambda p, roll: {n: dl.End(n == 0, n) for n in range(3)})
+    first = lambda position, roll, moves: 0  # noqa: E731
+    share = Fraction(1, 4) * Fraction(1, 3) + Fraction(3, 4)
+    assert dl.evaluate(game, dl.mix(game, "random", first, 0.25), exact=True) == share
+    assert dl.evaluate(game, dl.mix(game, first, "random", 0.75), exact=True) == share
+
+
+def test_improve_never_leads_to_where_its_strategy_has_no_move():
+    places = {0: {"unknown": 1, "known": 2}, 1: {"a": dl.LOSS, "b": dl.WIN}, 2: dl.WIN}
+    game = dl.Game(0, [None], lambda position, roll: places[position])
+    known = dl.game_space(game).query("Move == 'known'")
+    assert dl.evaluate(game, dl.improve(game, known)) == 1
+
+
+def test_a_card_starts_from_the_best_rule_of_thumb():
+    box = dl.ShutTheBox(7)
+    best = max(dl.evaluate(box, name) for name in box.strategies)
+    assert dl.evaluate(box, dl.make_card(box, 0).strategy) == best

@@ -323,7 +323,7 @@ def test_a_mistake_gets_one_sentence(arguments, message):
     assert caught.value._render_traceback_() == [str(caught.value)]
 
 
-@pytest.mark.parametrize("limit", ["MOST_POSITIONS", "MOST_MOVES", "MOST_STEPS", "MOST_BYTES"])
+@pytest.mark.parametrize("limit", ["MOST_POSITIONS", "MOST_WALKED", "MOST_STEPS", "MOST_BYTES"])
 def test_a_game_that_never_stops_growing_is_refused(limit, monkeypatch):
     monkeypatch.setattr(walk, limit, 50_000_000 if limit == "MOST_BYTES" else 2000)
     with pytest.raises(ValueError, match="still growing"):

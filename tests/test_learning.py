@@ -39,3 +39,17 @@ def test_a_learner_knows_only_what_its_games_showed(method):
     game = dl.Game("go", lambda p: [None] if p == "go" else {0: 10**6, 1: 1}, moves)
     assert dl.evaluate(game, dl.learn(game, method, 100).strategy) == 0 < dl.evaluate(game)
     assert dl.evaluate(BOX, dl.learn(BOX, method, 10).strategy) < dl.evaluate(BOX, "fewest")
+
+
+def test_only_q_learning_looks_past_its_own_exploring():
+    # Safe wins 97%. The ridge is a sure win, but a learner who explores falls off it at times.
+    def moves(position, roll):
+        if position == "safe":
+            return dl.End(roll == "win")
+        if position == 0:
+            return {"safe": "safe", "ridge": 1}
+        return {"on": position + 1 if position < 5 else dl.WIN, "off": dl.LOSS}
+
+    game = dl.Game(0, lambda p: {"win": 97, "lose": 3} if p == "safe" else [None], moves)
+    assert dl.evaluate(game, dl.learn(game, "q", 20_000).strategy) == 1
+    assert dl.evaluate(game, dl.learn(game, "monte_carlo", 20_000).strategy) == 0.97

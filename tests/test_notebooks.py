@@ -15,6 +15,7 @@ from helpers import ROOT
 
 from dicelab import plots
 from dicelab.study import catalogue
+from dicelab.study.source import read
 
 every_notebook = pytest.mark.parametrize("name", catalogue.listed())
 
@@ -48,7 +49,7 @@ def test_it_is_stored_with_the_outputs_of_one_clean_run(name):
 @every_notebook
 def test_papermill_can_list_every_parameter(name):
     assert list(papermill.inspect_notebook(catalogue.path_of(name))) == list(
-        catalogue.read(catalogue.path_of(name)).parameters
+        read(catalogue.path_of(name)).parameters
     )
 
 

@@ -1,13 +1,14 @@
-"""No order of cells gives a wrong number: each notebook in a live kernel, as a student uses it."""
+"""Each notebook in a live kernel, as a student uses it. Nothing stale is ever saved."""
 
 import os
 import re
+from pathlib import Path
 
 import nbformat
 import pytest
 from jupyter_client.manager import start_new_kernel
 
-from dicelab.articles.run import PARTS
+from dicelab.articles.replication import PARTS
 from dicelab.study import catalogue
 from dicelab.study.folder import Folder
 
@@ -32,7 +33,7 @@ CASES = {
 
 class Student:
     def __init__(self, name, folder):
-        path = catalogue.path_of(name)
+        path = name if isinstance(name, Path) else catalogue.path_of(name)
         cells = nbformat.read(path, as_version=4).cells
         first, self.opening, *self.body = (cell for cell in cells if cell.cell_type == "code")
         self.parameters = first.source
@@ -64,10 +65,12 @@ class Student:
         assert not error, error
         return "" if getattr(cell, "metadata", {}).get("tags") else shown  # timings vary
 
-    def refuses(self, cell):
-        shown, error = self.run(cell.source)
-        assert not error or re.fullmatch(r".{,80}: run the notebook from the top\.", error), error
-        return (True, "") if error else (False, "" if cell.metadata.get("tags") else shown)
+    def run_all(self, change=""):
+        for cell in f"{self.parameters}\n{change}", self.opening, *self.body:
+            assert "Note:" not in self.works(cell)
+
+    def cell(self, text):
+        return next(cell.source for cell in self.body if text in cell.source)
 
 
 @pytest.fixture
@@ -91,42 +94,38 @@ def test_every_notebook_with_results_has_a_case():
 @pytest.mark.parametrize("name", CASES)
 def test_repeating_and_skipping_cells(name, student, tmp_path):
     me, (small, change) = student(name), CASES[name]
-    assert me.refuses(me.opening)[0]  # before the parameters cell
+    assert "is not set" in me.run(me.opening.source)[1]  # before the parameters cell
     me.works(f"{me.parameters}\n{small}")
     me.works(me.opening)
     for cell in me.body:
         assert me.works(cell) == me.works(cell), cell.source
-    me.works(me.opening)  # with the same parameters, this forgets nothing
-    me.works(me.body[-1])
+    me.works(me.opening)  # with the same parameters, this makes nothing stale
+    assert "Note:" not in me.works(me.body[-1])
     assert 2 <= len(me.answers) <= 3
     for answer in me.answers:
-        me.works(answer)
+        assert me.works(answer), answer  # it shows what was asked for
     saved = Folder(tmp_path).steps()
 
     me.works(f"{me.parameters}\n{small}\n{change}")
-    for cell in me.body:  # the opening cell is skipped
-        assert me.refuses(cell) in ((True, ""), (False, "")), cell.source
-    assert me.refuses(me.body[-1])[0] and Folder(tmp_path).steps() == saved
-
+    me.run(me.body[-1].source)  # the opening cell is skipped
     me.works(me.opening)
-    backwards = [me.refuses(cell) for cell in me.body[::-1]][::-1]
-    assert backwards[-1][0] and Folder(tmp_path).steps() == saved
-    for cell, (refused, shown) in zip(me.body, backwards, strict=True):
-        assert shown == me.works(cell) or refused, cell.source
+    for cell in me.body[::-1]:
+        me.run(cell.source)
+    assert Folder(tmp_path).steps() == saved
+    me.run_all(f"{small}\n{change}")
     assert name not in PARTS or Folder(tmp_path).steps() != saved
 
 
 def test_interrupted_reruns_are_never_counted(student, tmp_path):
     me = student("5_audit")
-    for cell in f"{me.parameters}\nreruns = 1", me.opening, *me.body:
-        me.works(cell)
+    me.run_all("reruns = 1")
     saved = Folder(tmp_path).summary("5_audit")
     at = next(n for n, cell in enumerate(me.body) if cell.source.startswith("again ="))
     for cell in f"{me.parameters}\nreruns = 100_000", me.opening, *me.body[:at]:
         me.works(cell)
     started = f"print('started', flush=True)\n{me.body[at].source}"
     assert "KeyboardInterrupt" in me.run(started, interrupt_on="started")[1]
-    assert all(me.refuses(cell)[0] for cell in (me.body[at + 1], me.body[at + 2], me.body[-1]))
+    assert "Nothing is saved, as again is not" in me.run(me.cell("run.save"))[1]
     assert Folder(tmp_path).summary("5_audit") == saved
 
 
@@ -135,7 +134,7 @@ def test_slips_in_a_cell_get_one_sentence(student):
     for slip, hint in [
         ("boosts = [50, 500, 1,000]", "commas split a number"),
         ("boosts = [50, 1,500]", "commas split a number"),
-        ("seed = 5,000,000", "reads commas as a list"),
+        ("seed = 5,000,000", "commas split a number"),
         ("test = 'fischer'", "Did you mean 'fisher'?"),
     ]:
         me.works(f"{me.parameters}\n{slip}")
@@ -144,4 +143,75 @@ def test_slips_in_a_cell_get_one_sentence(student):
     me.works(f"def mine(*counts):\n    return 0 * counts[0]\n{me.parameters}\ntest = mine")
     me.works("# Parameters\nseeds = 3")  # a user's own cell
     me.works(me.opening)
-    assert "Traceback" in me.run("a_slip_of_the_finger")[1]
+
+
+OWN_CELLS = [
+    "from statistics import mean\ndef twice(x):\n    return 2 * x\nnotes = {6: best.win_rate}",
+    "for seed in range(3):\n    print(dl.simulate(orchard, 'fullest', 10, seed).wins)",
+    "%whos",
+]
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_a_students_own_cells_are_left_alone(saved, student, tmp_path):
+    stored = nbformat.read(catalogue.path_of("1_strategies"), 4)
+    if saved:
+        stored.cells += map(nbformat.v4.new_code_cell, [*OWN_CELLS, "bset.win_rate"])
+    nbformat.write(stored, path := tmp_path / "1_strategies.ipynb")
+    me, small = student(path), "trees = 2; fruit = 2; games = 1000"
+    me.body = me.body[: -4 if saved else None]
+    me.opening.source = f"%%time\n{me.opening.source}"
+    save, games = me.cell("run.save"), lambda: Folder(tmp_path).summary(path.stem)["parameters"]
+    me.run_all(small)
+    for cell in *OWN_CELLS, "len('a')", save:
+        me.works(cell)
+    assert "NameError" in me.run("bset.win_rate")[1]
+
+    me.works(f"{me.parameters}\n{small}\nraven = 3")
+    assert "as raven has changed" in me.run(save)[1]
+    for cell in "%load_ext autoreload", "label = str(raven)", me.opening, *me.body:
+        assert "Note:" not in me.works(cell)
+    assert me.works("twice(mean([1, 2])), label") == "(3.0, '3')" and games()["raven"] == 3
+    assert me.works("print(list(notes))").startswith("[6]\nNote: notes was made with other")
+
+    simulation, before = me.cell("best, worst ="), Folder(tmp_path).summary(path.stem)
+    for detour in (
+        [f"games = 10\n{simulation}"],
+        [f"games = 10\n{simulation}\ngames = 1000"],
+        ["games = 10", f"%%time\n{simulation}"],
+        [
+            "def again():\n    return dl.simulate(orchard, games=games)",
+            "games = 9",
+            "best = again()",
+        ],
+        [
+            "found = []",
+            "games = 10",
+            "found.append(games)",
+            "games = 1000",
+            "best = found and best",
+        ],
+    ):
+        for cell in *detour, f"{me.parameters}\n{small}\nraven = 3", me.opening:
+            me.works(cell)
+        assert "Nothing is saved, as best is not" in me.run(save)[1], detour
+        assert Folder(tmp_path).summary(path.stem) == before
+        me.works(simulation)
+    me.works(save)
+    me.works("%reset -f")
+    assert me.works("len('a')") == "1"
+
+
+def test_a_copy_of_the_template_takes_unsaved_edits(student, tmp_path):
+    text = catalogue.path_of("your_own_game").read_text("utf-8")
+    (path := tmp_path / "Ada's game.ipynb").write_text(text, "utf-8")
+    me = student(path)
+    opening = me.opening.source.replace("your_own_game", "Ada's game")
+    added = "import numpy as np\nrng = np.random.default_rng(1)\ngoal = 200\nseed = 0.5\nstake = "
+    edited = me.parameters.replace("seed: int = 1", "seed = 0.5") + f"\n{added}"
+    for cell in f"{edited}1", opening, "won = stake + rng.random()", "run.save({'won': won})":
+        me.works(cell)
+    assert Folder(tmp_path).steps()["Ada's game"]["parameters"]["stake"] == 1
+    me.works(f"{edited}2")
+    me.works(opening)
+    assert "as won is not" in me.run("run.save({'won': won})")[1]

@@ -19,7 +19,7 @@ def python(code, **env):
 
 def test_the_core_loads_no_plots_runner_or_dask():
     loaded = python("from dicelab import *; import sys; print(*sys.modules)").split()
-    assert "numba" in loaded and not {"matplotlib", "papermill", "dask", "IPython"} & set(loaded)
+    assert "numba" in loaded and not {"matplotlib", "nbformat", "dask", "IPython"} & set(loaded)
 
 
 def test_help_loads_nothing_heavy():
@@ -33,12 +33,13 @@ def test_imports_point_one_way():
     layers = [
         "games",
         "engines",
-        "analysis",
         "files",
+        "analysis",
         "study",
         "articles",
         "plots",
         "advisor",
+        "report",
         "runner",
     ]
     for path in (ROOT / "src/dicelab").rglob("*.py"):

@@ -1,4 +1,4 @@
-"""What people have on their disks from release 1.0.0. Nothing in tests/stored is ever renewed."""
+"""What people have from earlier releases. Nothing in tests/stored is ever renewed."""
 
 import ast
 import json
@@ -14,12 +14,13 @@ from dicelab.articles import Run, layout
 from dicelab.articles.scorecard import scorecard
 from dicelab.runner.cli import main
 from dicelab.study.folder import Folder
+from dicelab.study.source import read
 
 STORED = ROOT / "tests/stored"
 
 
 def test_every_import_in_its_notebooks_works():
-    for path in (STORED / "release_1_0").rglob("*.ipynb"):
+    for path in STORED.glob("release_*/**/*.ipynb"):
         code = "\n".join(c.source for c in nbformat.read(path, 4).cells if c.cell_type == "code")
         imports = [line for line in ast.parse(code).body if isinstance(line, ast.ImportFrom)]
         exec(compile(ast.Module(imports, []), path.name, "exec"), {})
@@ -53,6 +54,39 @@ def test_its_long_notebooks_run(name, tmp_path):
         "run", STORED / f"release_1_0/notebooks/{name}.ipynb", "-p", *few, "--out", tmp_path
     )
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "-p games 2000 -p tiles 6 -p reruns 2 -p trees 2 -p exceptions 2",
+        pytest.param(
+            "beyond -p tiles 6 -p games 2000 -p goal 12 -p reruns 2 -p big_tiles 6 -p big_reruns 1 "
+            "-p seeds 1 -p checked_fruit 2 -p big_trees 2 -p big_fruit 3",
+            marks=pytest.mark.slow,
+        ),
+        *(
+            pytest.param(rest, marks=pytest.mark.slow)
+            for rest in ("start_here", "advisor", "speed -p repeats 1")
+        ),
+    ],
+    ids=["studies", "beyond", "start_here", "advisor", "speed"],
+)
+def test_the_notebooks_of_1_1_run(arguments, tmp_path):
+    shutil.copytree(STORED / "release_1_1", tmp_path, dirs_exist_ok=True)
+    stored = {path.stem: path for path in tmp_path.rglob("*.ipynb")}
+    study, *options = arguments.split()
+    # Named one by one, since a study would also take in today's newer notebooks.
+    for name in [path.stem for path in tmp_path.glob(f"notebooks/{study}/*")] or [study]:
+        own = read(stored[name]).parameters if name in stored else None
+        pairs = zip(options[1::3], options[2::3], strict=True) if own else ()
+        given = [word for key, value in pairs if key in own for word in ("-p", key, value)]
+        command = [name, *given] if own else arguments.split()
+        done = dicelab("run", *command, "--out", tmp_path / f"out{name}", cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+    for path in tmp_path.glob("out*/notebooks/*.ipynb"):
+        if path.stem in stored:
+            assert read(path).sources("markdown") == read(stored[path.stem]).sources("markdown")
 
 
 def test_its_run_folder_opens_whole(tmp_path):

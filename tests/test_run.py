@@ -165,7 +165,8 @@ def test_side_by_side_notebooks_all_stop(ending, tmp_path):
 def papermill(name, folder, **parameters):
     path, flags = catalogue.path_of(name), options(**{"run_dir": folder} | parameters)
     command = [sys.executable, "-m", "papermill", path, folder / "out.ipynb", *flags]
-    return subprocess.run(command, capture_output=True, text=True, cwd=folder)
+    env = os.environ | {"JPY_SESSION_NAME": "x"}  # as from a terminal or a cell in JupyterLab
+    return subprocess.run(command, capture_output=True, text=True, cwd=folder, env=env)
 
 
 def test_plain_papermill(tmp_path):

@@ -177,3 +177,15 @@ def test_a_tally_from_other_rules_is_refused():
         dl.boost(dl.ShutTheBox(), dl.tally(BOX, games=10))
     with pytest.raises(ValueError, match="has no move"):
         dl.boost(BOX, dl.tally(BOX, games=10).tail(5))
+
+
+def test_each_stage_of_a_study_has_dice_of_its_own():
+    box = dl.ShutTheBox(5)
+    unused = dl.tally(box, games=1).assign(Occurrences=0, TimesWin=0)
+    first = unused.Open == box.full
+    # Two boosts that add the same games, to tallies with different pasts
+    added = []
+    for past in 1000, 2000:
+        before = unused.assign(Occurrences=np.where(first, 0, past))
+        added.append((dl.boost(box, before, to=1000).Occurrences - before.Occurrences).tolist())
+    assert added[0] != added[1]

@@ -61,12 +61,12 @@ WIDE = [[o, 0.25, *(BY_ROLL.get((o, r), "N/A") for r in ROLLS)] for o in dict(BY
 WIDE_TEXT = text([["Position", "Win chance", *ROLLS], ["", 1.0, *["N/A"] * 12], *WIDE])
 
 
-def with_styles(content, old, new):
+def altered(content, old, new):
     with (
         zipfile.ZipFile(io.BytesIO(content)) as book,
         zipfile.ZipFile(out := io.BytesIO(), "w") as copy,
     ):
-        assert re.search(old, book.read("xl/styles.xml"))
+        assert any(re.search(old, book.read(name)) for name in book.namelist())
         for name in book.namelist():
             copy.writestr(name, re.sub(old, new, book.read(name)))
     return out.getvalue()
@@ -81,7 +81,20 @@ SAVED = {
     "the same, as an index": text([["", *ROLLS], *([o, *rest] for o, _, *rest in WIDE)]),
     "the same, in a workbook": workbook([["Position", "p", *ROLLS], *WIDE]),
     "the shut box": text([*CLEAN, ["", 3, ""], [0, 4, 0], ["NA", "NA", "NA"]]),
-    "an empty fill": with_styles(workbook(CLEAN), rb"<fill><patternFill ?/></fill>", b"<fill/>"),
+    "an empty fill": altered(workbook(CLEAN), rb"<fill><patternFill ?/></fill>", b"<fill/>"),
+    "strict xlsx": altered(
+        altered(
+            workbook(CLEAN),
+            rb"schemas.openxmlformats.org/(spreadsheetml)/2006",
+            rb"purl.oclc.org/ooxml/\1",
+        ),
+        rb"schemas.openxmlformats.org/(officeDocument)/2006/(relationships)",
+        rb"purl.oclc.org/ooxml/\1/\2",
+    ),
+    "other headings": text([["State", "Roll", "Move"], *cells(blank="nothing")]),
+    "Markdown": "".join(
+        f"| {' | '.join(map(str, row))} |\n" for row in [HEADER, ["---", ":-:", "--:"], *cells()]
+    ),
     "clean": text(CLEAN),
     "article": layout.to_csv(layout.OPTIMISED, BOX, BEST.rows()),
     "R write.csv": text([["", *HEADER], *NUMBERED], quoting=csv.QUOTE_NONNUMERIC),
@@ -175,14 +188,11 @@ def test_a_bad_row_is_named(read, line, message):
     ("content", "message"),
     [
         ("", "no column is headed Open"),
-        ("Open,Roll,Removed\n", "no column is headed TotalRolled"),
+        ("Open,Dice,Removed\n", "no column is headed TotalRolled"),
         ("Open,TotalRolled,Removed,removed\n", "two columns"),
         ("Open,2,3,3\n", "two columns"),
         ("Open,6,7\n123456,6,2 4\n", "row 2: shutting 2+4 is illegal: it makes 6"),
-        (
-            with_styles(workbook(CLEAN), rb'numFmtId="0"', b'numFmtId="x"'),
-            "not a readable workbook",
-        ),
+        (altered(workbook(CLEAN), rb'(?<=r=")C2(?=")', b"XFD999999"), "reaches too far"),
         (b"PK\x03\x04 broken", "not a readable workbook"),
         (b"\xd0\xcf\x11\xe0", "Save it as plain .xlsx"),
         (workbook(CLEAN, CLEAN), "each hold a table"),

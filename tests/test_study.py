@@ -1,13 +1,14 @@
 """Parameters, run folders and verdicts."""
 
 import copy
+from pathlib import Path
 
 import pytest
 from helpers import ROOT
 
 import dicelab as dl
 from dicelab.articles import layout
-from dicelab.articles.run import PARTS, Run, checked
+from dicelab.articles.replication import PARTS, Run, checked
 from dicelab.articles.scorecard import scorecard
 from dicelab.files.disk import sole_writer
 from dicelab.study import check, tidy
@@ -165,3 +166,43 @@ def test_rows_are_shown_in_their_own_games_words():
     assert tidy(dl.mistakes(dl.Orchard(2, 2, 1), "emptiest")).Best.iloc[0].startswith("tree ")
     advice = tidy(dl.solve(dl.ShutTheBox()).advise((1, 2, 3, 4), 3))
     assert list(advice.Move) == ["3", "1+2"] and list(advice.Best) == [True, False]
+
+
+def test_clearing_works_again_after_a_file_would_not_go(tmp_path, monkeypatch):
+    def locked(path, **_):
+        if path.suffix == ".csv":
+            raise PermissionError(path)
+
+    part_1(tmp_path)
+    with monkeypatch.context() as patch, pytest.raises(PermissionError):
+        patch.setattr("pathlib.Path.unlink", locked)
+        Folder(tmp_path).clear()
+    Folder(tmp_path).clear()
+    part_1(tmp_path, tiles=6)
+    assert Folder(tmp_path).steps()["1_game_space"]["rules"]["tiles"] == 6
+
+
+def test_other_rules_make_a_later_part_stale_though_the_files_are_the_same(tmp_path):
+    part_1(tmp_path)
+    part_2(tmp_path)
+    before = (tmp_path / layout.GAME_SPACE).read_bytes()
+    run = Run("1_game_space", tiles=5, max_tiles_per_move=5, run_dir=tmp_path)
+    run.save({}, {layout.GAME_SPACE: before})
+    with pytest.raises(ValueError, match="Rerun 2_random_play"):
+        Folder(tmp_path).check("2_random_play")
+
+
+def test_a_rate_is_within_sampling_error_up_to_two_standard_errors():
+    # About 17% is 16.5% to 17.5%, and two runs of five million differ by up to 0.047 points.
+    for rate, verdict in (0.1754, "within sampling error"), (0.1756, "differs"):
+        card = verdicts(("4_final_run", "figures", {"final_rate": rate}))
+        assert card.Verdict["Chosen strategy wins"] == verdict
+
+
+def test_a_link_changes_with_its_file(tmp_path):
+    run, links = Run("1_game_space", run_dir=tmp_path), set()
+    for content in b"one", b"two":
+        run.save({}, {"card.pdf": content})
+        links.add(link := run.link("card.pdf"))
+        assert Path(link.partition("(")[2][:-1]).read_bytes() == content
+    assert len(links) == 2

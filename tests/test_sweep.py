@@ -29,7 +29,7 @@ parameters:
 CODE = """\
 import time, dicelab as dl
 time.sleep(pause)
-dl.record(square=n * n, table=dl.files.places.find_file(strategy_file).read_text())
+dl.record(square=n * n, table=open(strategy_file).read())
 """
 
 
@@ -38,7 +38,7 @@ def grid(tmp_path):
     notebook(
         tmp_path / "n.ipynb",
         'n = 1\npause = 1\nstrategy_file = ""',
-        f"import dicelab.files.places\n{CODE}",
+        CODE,
     )
     (tmp_path / "mine.csv").write_text("mine")
     (tmp_path / "g.yml").write_text(
@@ -228,6 +228,7 @@ def test_a_grid_reads_its_table_once_and_its_jobs_are_light(tmp_path, monkeypatc
     )
     jobs = read_grid(tmp_path / "g.yml")[1]
     assert len(jobs) == 50 and len(reads) == 1 and len(pickle.dumps(jobs[0])) < 400_000
+    assert b"pathlib" not in pickle.dumps(jobs[0])  # a WindowsPath would not load on Linux
 
 
 def test_the_example_grid_is_valid():

@@ -10,11 +10,11 @@ from tempfile import TemporaryDirectory
 
 import nbformat
 
-from dicelab.articles.run import PARTS
+from dicelab.articles.replication import PARTS
 from dicelab.files.places import SHIPPED
-from dicelab.runner.pages import executed_path, figures_of
+from dicelab.report.pages import executed_path, figures_of
 from dicelab.runner.plan import find, make_plan, with_needs
-from dicelab.runner.steps import run_steps
+from dicelab.runner.steps import NO_BARS, run_steps
 from dicelab.study import catalogue
 from dicelab.study.folder import Folder
 
@@ -27,6 +27,7 @@ PICTURES = {  # in docs/: a notebook, and a word in its figure's title
 def store(executed: Path, target: Path) -> None:
     """Keep the outputs, and drop what differs from run to run."""
     notebook = nbformat.read(executed, as_version=4)
+    del notebook.metadata["papermill"]
     notebook.metadata.language_info = {"name": "python"}
     for cell in notebook.cells:
         cell.metadata = {"tags": cell.metadata["tags"]} if cell.metadata.get("tags") else {}
@@ -40,7 +41,7 @@ def refresh(names: list[str]) -> None:
     plan = make_plan(with_needs([one for name in names for one in find(name, SHIPPED)], {}), {})
     with TemporaryDirectory() as scratch:
         folder, parts = Folder(Path(scratch, "lab")), Folder(Path(scratch, "parts"))
-        for step, seconds in run_steps(plan, folder, 1, {}):  # one at a time, for the timings
+        for step, seconds in run_steps(plan, folder, 1, NO_BARS):  # one at a time, for the timings
             print(f"{step.name}: {seconds:.0f} s", flush=True)
             store(executed_path(folder, step.name), step.notebook.path)
         for picture, (name, word) in PICTURES.items():

@@ -16,7 +16,7 @@ from .analysis.sampling import simulate as simulate
 from .analysis.sampling import tally as tally
 from .analysis.space import game_space as game_space
 from .analysis.strategy import mix as mix
-from .files.strategy_file import read_strategy as read_strategy
+from .analysis.strategy import read_strategy as read_strategy
 from .games.game import Game as Game
 from .games.orchard import Orchard as Orchard
 from .games.shut_the_box import ShutTheBox as ShutTheBox

@@ -1,5 +1,6 @@
 """Checks of arguments, and the wording that their errors share."""
 
+import os
 from collections.abc import Collection
 from decimal import Decimal
 from difflib import get_close_matches
@@ -26,6 +27,14 @@ def whole(name: str, value: Any, least: int = 0, most: int | None = None) -> int
         span = f"at least {least:,}" if most is None else f"from {least:,} to {most:,}"
         raise Refusal(f"{name} must be {span}, not {int(value):,}.")
     return int(value)
+
+
+def cores(threads: int | None = None) -> int:
+    """The number of threads to use: by default NUMBA_NUM_THREADS, or every core that we may."""
+    if threads is not None:
+        return whole("threads", threads, 1, 1024)
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return int(os.environ.get("NUMBA_NUM_THREADS") or usable or 1)
 
 
 def proportion(name: str, value: Any) -> float:

@@ -1,4 +1,4 @@
-"""The one map from release 1.0.0's import paths, which people's notebooks use, to today's."""
+"""The one map from earlier releases' import paths, which people's notebooks use, to today's."""
 
 import sys
 from collections.abc import Callable
@@ -12,7 +12,8 @@ MODULES = {
     **{name: [f"analysis.{name}"] for name in _ANALYSES.split()},
     **{f"study.{name}": [f"articles.{name}"] for name in ("figures", "reruns", "scorecard")},
     "study.published": ["articles.results"],
-    "study.notebook": ["articles.run", "study.prose"],
+    "study.notebook": ["articles.replication", "study.prose"],
+    "articles.run": ["articles.replication"],
     "files.article": ["articles.layout"],
     "engines.games": ["engines.threads"],
     "advisor.box": ["advisor"],

@@ -128,6 +128,13 @@ class Table:
         _spread(self.first_exit, self.target, allowed, seen)
         return seen
 
+    def gaps(self, odds: Array, starts: Array | int) -> Array:
+        """The groups that can come up from `starts`, and in which no move has any `odds`."""
+        silent = self.group_sums(odds) == 0
+        if silent.any():
+            silent &= self.reached(odds > 0, starts)[self.owner]
+        return np.flatnonzero(silent)
+
 
 def spans(first: Array, lengths: Array) -> Array:
     """Many ranges, end to end."""

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from zlib import crc32
 
-import numba
 import numpy as np
 import pandas as pd
 
 from dicelab.analysis.space import moves_of, need_columns, need_distinct, read_flags, space_of
 from dicelab.analysis.strategy import Strategy, StrategyLike, as_strategy, from_moves
-from dicelab.checks import MOST_GAMES, Refusal, one_of, whole
+from dicelab.checks import MOST_GAMES, Refusal, cores, one_of, whole
 from dicelab.engines import counts, passes
 from dicelab.engines import threads as by_game
 from dicelab.rules import Rules, need_solitaire
@@ -166,8 +165,3 @@ def stream(seed: int, played: Strategy, stage: str) -> np.random.SeedSequence:
     """One seed serves a whole study: each stage, and each strategy, gets dice of its own."""
     key = crc32(stage.encode()), crc32(played.odds.data)
     return np.random.SeedSequence(whole("seed", seed), spawn_key=key)
-
-
-def cores(threads: int | None) -> int:
-    """By default every core that this process may use, or NUMBA_NUM_THREADS."""
-    return numba.config.NUMBA_NUM_THREADS if threads is None else whole("threads", threads, 1, 1024)

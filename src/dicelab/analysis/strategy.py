@@ -13,12 +13,14 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-import dicelab
 from dicelab.analysis.goals import Objective, goal, refuse_trap
 from dicelab.analysis.space import describe_moves, read_flags, space_of
 from dicelab.checks import Refusal, as_fraction, one_of, proportion
 from dicelab.engines import loops, passes
+from dicelab.files.sheets import Source
+from dicelab.files.strategy_file import read_odds
 from dicelab.games.game import Game
+from dicelab.games.shut_the_box import ShutTheBox
 from dicelab.rules import Rules, table_of
 from dicelab.table import Array
 
@@ -59,16 +61,8 @@ class Strategy:
             Reachable=table.reached(self.odds > 0, table.start)[table.source[moves]],
         )
 
-    def gaps(self, starts: Array | int) -> Array:
-        """The groups that can come up from `starts` and for which it has no move."""
-        table = self.rules.table
-        silent = table.group_sums(self.odds) == 0
-        if silent.any():
-            silent &= table.reached(self.odds > 0, starts)[table.owner]
-        return np.flatnonzero(silent)
-
     def check(self, starts: Array | int) -> None:
-        for group in self.gaps(starts)[:1]:
+        for group in self.rules.table.gaps(self.odds, starts)[:1]:
             position, roll, moves = self.rules.situation(group)
             raise Refusal(
                 f"The strategy {self.name!r} has no move at {position} for the roll {roll!r}, "
@@ -109,6 +103,15 @@ def as_strategy(game: Rules, strategy: StrategyLike, objective: Objective = "win
     else:
         odds = goal(game, objective, worst=strategy == "worst").best()[1]()
     return Strategy(strategy, game, odds)
+
+
+def read_strategy(path: Source, box: ShutTheBox) -> Strategy:
+    """The strategy in a CSV or .xlsx file, given by its path or open, or in a DataFrame.
+
+    Forced moves, unplayable rolls and positions that it never reaches may be left out.
+    """
+    name, odds = read_odds(path, box)
+    return Strategy(name, box, odds)
 
 
 def from_moves(game: Rules, moves: Array, name: str) -> Strategy:
@@ -155,9 +158,9 @@ def _from_frame(game: Rules, rows: pd.DataFrame) -> Strategy:
             odds = np.zeros(len(game.table.target), np.int64)
             odds[moves] = _odds(rows) if "Probability" in rows else 1
             return Strategy("rows", game, _reduced(game, odds))
-    if not isinstance(game, dicelab.ShutTheBox):
+    if not isinstance(game, ShutTheBox):
         raise Refusal(f"These are not rows of {game}'s game space. Pass a function instead.")
-    return dicelab.read_strategy(rows, game)
+    return read_strategy(rows, game)
 
 
 def _odds(rows: pd.DataFrame) -> Array:

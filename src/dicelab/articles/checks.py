@@ -3,10 +3,11 @@
 from functools import lru_cache
 from typing import Any
 
+from dicelab.analysis.strategy import read_strategy
 from dicelab.checks import Refusal
-from dicelab.engines.counts import MOST_DRAWN
+from dicelab.engines.counts import check_games
 from dicelab.files.places import find_file
-from dicelab.files.strategy_file import check_box, read_strategy
+from dicelab.files.strategy_file import check_box
 from dicelab.rules import Rules, table_of
 
 Values = dict[str, Any]
@@ -30,11 +31,8 @@ def offers_a_choice(rules: Rules, _: Values) -> None:
 
 
 def engine_can_count(_: Rules, values: Values) -> None:
-    if values.get("engine") == "counts" and values.get("games", 0) > MOST_DRAWN:
-        raise Refusal(
-            f"The counts engine draws at most {MOST_DRAWN:,} games, "
-            f"not {values['games']:,}. Use fewer, or the engine 'games'."
-        )
+    if values.get("engine") == "counts":
+        check_games(values.get("games", 0))
 
 
 def strategy_file_reads(rules: Rules, values: Values) -> None:

@@ -14,30 +14,63 @@ from dicelab.analysis.significance import Test
 from dicelab.analysis.space import space_of
 from dicelab.analysis.strategy import Strategy
 from dicelab.articles.figures import ARTICLE_RULES, reported
-from dicelab.engines.counts import MOST_DRAWN
+from dicelab.checks import Refusal
+from dicelab.engines.counts import check_games
 from dicelab.games.shut_the_box import ShutTheBox, spell
 from dicelab.progress import progress
-from dicelab.table import Array
 
 RARE = 1000  # the article calls a row rarely used below this many uses
 FEWEST_RERUNS = 40  # any fewer, and the middle 95% of them means nothing
 
 
-def culling_figures(culled: pd.DataFrame) -> dict[str, int]:
+# A function below that takes rows takes a DataFrame, or the same columns as a dict of arrays,
+# which the reruns use because it is much quicker to make.
+
+
+def culling_figures(culled: Any) -> dict[str, int]:
     """Part 3's figures, from the tally after the last cull."""
-    return _survivors(culled.RivalGroup[culled.InPlay])
+    rivals = np.bincount(culled["RivalGroup"][culled["InPlay"]])
+    return {
+        "rows_left": int(rivals.sum()),
+        "undecided": int((rivals > 1).sum()),
+        "undecided_pairs": int((rivals == 2).sum()),
+        "undecided_larger": int((rivals > 2).sum()),
+    }
 
 
-def final_figures(strategy: Strategy, final: pd.DataFrame) -> dict[str, Any]:
+def final_figures(strategy: Strategy, final: Any) -> dict[str, Any]:
     """Part 4's figures, from the tally of the chosen strategy."""
-    return _final(strategy, final.Occurrences.to_numpy(), final.TimesWin.to_numpy())
+    uses, wins = np.asarray(final["Occurrences"]), np.asarray(final["TimesWin"])
+    box, space = strategy.rules, space_of(strategy.rules)
+    table, state = box.table, box.table.source[space.move]
+    reached = table.reached(strategy.odds > 0, table.start)
+    reachable = (space.total(strategy.odds) > 0) & reached[state]
+    figures = {
+        "final_rate": float(wins[state == table.start].sum() / uses[state == table.start].sum()),
+        "unreachable_states": int((table.possible & ~table.ended & ~reached).sum()),
+        "missing_rows": int((table.possible & ~reached)[table.owner].sum()),
+        "reachable_rows": int(reachable.sum()),
+        "rare_rows": int((uses[reachable] < RARE).sum()),
+    }
+    if box not in ARTICLE_RULES:
+        return figures
+    # Corke's own examples
+    group, missed = table.group[space.move], not reached[box.locate((2, 3, 4, 5, 6, 7, 9))]
+    rare = {f"uses_3569_{roll}": box.find_group((3, 5, 6, 9), roll) for roll in (2, 12)}
+    examples = {key: int(uses[group == own].sum()) for key, own in rare.items()}
+    return figures | examples | {"state_2345679": "unreachable" if missed else "reachable"}
 
 
-def opening_figures(first_moves: pd.DataFrame) -> dict[str, Any]:
+def opening_figures(first_moves: Any) -> dict[str, Any]:
     """Part 5's figures, from the row played on each first roll and its WinRate."""
-    return _opening(
-        *(first_moves[name].to_numpy() for name in ("TotalRolled", "Removed", "WinRate"))
-    )
+    rolls, rates = np.asarray(first_moves["TotalRolled"]), np.asarray(first_moves["WinRate"])
+    by_roll = dict(zip(rolls.tolist(), first_moves["Removed"], strict=True))
+    figures: dict[str, Any] = {
+        f"first_move_{roll}": spell(by_roll[roll]) for roll in (10, 11, 12) if roll in by_roll
+    }
+    for name, row in ("best", np.nanargmax(rates)), ("worst", np.nanargmin(rates)):
+        figures |= {f"{name}_roll": int(rolls[row]), f"{name}_roll_rate": float(rates[row])}
+    return figures
 
 
 def settings_of(run: Any, functions: dict[str, Any]) -> tuple[dict[str, Any], bool]:
@@ -54,8 +87,10 @@ def settings_of(run: Any, functions: dict[str, Any]) -> tuple[dict[str, Any], bo
             print(f"No reruns: Part 3's test is your function {name}. Define it here too.")
             return settings, False
     boosted = len(space_of(run.rules).move) * max(settings["boosts"], default=0)
-    if max(settings["games"], boosted) > MOST_DRAWN:
-        print(f"No reruns: the counts engine draws at most {MOST_DRAWN:,} games at a time.")
+    try:
+        check_games(max(settings["games"], boosted))
+    except Refusal as refusal:
+        print("No reruns.", refusal)
         return settings, False
     return settings, True
 
@@ -73,8 +108,10 @@ def rerun_study(
     return {
         "unused_rows": int((culled.history[0][2].uses == 0).sum()),
         **_culled(culled),
-        **_final(culled.strategy, uses, wins),
-        **_opening(rolls, [box.read_move(action) for action in shut], rates),
+        **final_figures(culled.strategy, {"Occurrences": uses, "TimesWin": wins}),
+        **opening_figures(
+            {"TotalRolled": rolls, "Removed": map(box.read_move, shut), "WinRate": rates}
+        ),
     }
 
 
@@ -143,46 +180,6 @@ def _for_each(rerun: Callable[[int], dict[str, Any]], seeds: Sequence[int]) -> p
 
 def _culled(culled: Culling) -> dict[str, Any]:
     game, in_play = culled.rules, culled.history[-1][2].in_play
-    figures = _survivors(game.table.group[space_of(game).move[in_play]])
+    groups = game.table.group[space_of(game).move]
+    figures = culling_figures({"RivalGroup": groups, "InPlay": in_play})
     return figures | {"culled_exact": evaluate(game, culled.strategy), "games": culled.games}
-
-
-def _survivors(groups: Any) -> dict[str, int]:
-    rivals = np.bincount(groups)
-    return {
-        "rows_left": int(rivals.sum()),
-        "undecided": int((rivals > 1).sum()),
-        "undecided_pairs": int((rivals == 2).sum()),
-        "undecided_larger": int((rivals > 2).sum()),
-    }
-
-
-def _final(strategy: Strategy, uses: Array, wins: Array) -> dict[str, Any]:
-    box, space = strategy.rules, space_of(strategy.rules)
-    table, state = box.table, box.table.source[space.move]
-    reached = table.reached(strategy.odds > 0, table.start)
-    reachable = (space.total(strategy.odds) > 0) & reached[state]
-    figures = {
-        "final_rate": float(wins[state == table.start].sum() / uses[state == table.start].sum()),
-        "unreachable_states": int((table.possible & ~table.ended & ~reached).sum()),
-        "missing_rows": int((table.possible & ~reached)[table.owner].sum()),
-        "reachable_rows": int(reachable.sum()),
-        "rare_rows": int((uses[reachable] < RARE).sum()),
-    }
-    if box not in ARTICLE_RULES:
-        return figures
-    # Corke's own examples
-    group, missed = table.group[space.move], not reached[box.locate((2, 3, 4, 5, 6, 7, 9))]
-    rare = {f"uses_3569_{roll}": box.find_group((3, 5, 6, 9), roll) for roll in (2, 12)}
-    examples = {key: int(uses[group == own].sum()) for key, own in rare.items()}
-    return figures | examples | {"state_2345679": "unreachable" if missed else "reachable"}
-
-
-def _opening(rolls: Array, moves: Any, rates: Array) -> dict[str, Any]:
-    by_roll = dict(zip(rolls.tolist(), moves, strict=True))
-    figures: dict[str, Any] = {
-        f"first_move_{roll}": spell(by_roll[roll]) for roll in (10, 11, 12) if roll in by_roll
-    }
-    for name, row in ("best", np.nanargmax(rates)), ("worst", np.nanargmin(rates)):
-        figures |= {f"{name}_roll": int(rolls[row]), f"{name}_roll_rate": float(rates[row])}
-    return figures

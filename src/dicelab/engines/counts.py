@@ -34,11 +34,7 @@ def count_uses(
     table: Table, chance: Array, games: int, extra: Array, seed: SeedSequence
 ) -> tuple[Array, Array]:
     """Each move's uses and wins, over `games` whole games and `extra[m]` that begin with move m."""
-    if games + extra.sum() > MOST_DRAWN:
-        raise Refusal(
-            f"The counts engine draws at most {MOST_DRAWN:,} games at a time, "
-            f'not {games + extra.sum():,}. Use fewer, or engine="games".'
-        )
+    check_games(games + int(extra.sum()))
     rng, layers = np.random.default_rng(seed), _layers(table)
     chance = np.append(chance, 0)  # for the padding
 
@@ -62,14 +58,30 @@ def count_uses(
     return uses, wins
 
 
+def check_games(games: int) -> None:
+    if games > MOST_DRAWN:
+        raise Refusal(
+            f"The counts engine draws at most {MOST_DRAWN:,} games at a time, "
+            f'not {games:,}. Use fewer, or the engine "games".'
+        )
+
+
 def _share(rng: np.random.Generator, winners: Array, uses: Array, first: Array) -> Array:
     """Many multivariate hypergeometric draws at once, by halving each list of moves in turn."""
-    wins = np.zeros(len(uses), np.int64)
-    before, lists = _whole_lists(winners, uses, first, wins)
-    while lists.shape[1]:
-        left_uses, right_uses, winners = lists[4], lists[5], lists[2]
-        lists = _halves(lists, rng.hypergeometric(left_uses, right_uses, winners), before, wins)
-    return wins
+    wins, before = np.zeros(len(uses), np.int64), np.append(0, np.cumsum(uses))
+    low, high = first[:-1], first[1:]
+    while True:
+        single = high - low == 1
+        wins[low[single]] = winners[single]
+        longer = (high - low > 1) & (winners > 0)
+        low, high, winners = low[longer], high[longer], winners[longer]
+        if not len(low):
+            return wins
+        middle = (low + high) // 2
+        left_uses, right_uses = before[middle] - before[low], before[high] - before[middle]
+        left = rng.hypergeometric(left_uses, right_uses, winners)
+        low, high = np.concatenate([low, middle]), np.concatenate([middle, high])
+        winners = np.concatenate([left, winners - left])
 
 
 # The draws are NumPy's. These kernels only keep the books between them.
@@ -110,37 +122,6 @@ def _winners(exits: Array, wins: Array, extra: Array) -> tuple[Array, Array, Arr
         elif move >= 0:
             winners[row] += wins[move]
     return winners, mixed[0, :n], mixed[1, :n]
-
-
-@kernel
-def _whole_lists(winners: Array, uses: Array, first: Array, wins: Array) -> tuple[Array, Array]:
-    """The uses before each move; and a column for each list: its bounds, and its winners."""
-    before = np.append(0, np.cumsum(uses))
-    return before, _measure(first[:-1], first[1:], winners, before, wins)
-
-
-@kernel
-def _halves(lists: Array, left: Array, before: Array, wins: Array) -> Array:
-    """The left halves, which got `left` of the winners, and then the right ones."""
-    low, high, winners, mid = lists[0], lists[1], lists[2], lists[3]
-    shared = np.append(left, winners - left)
-    return _measure(np.append(low, mid), np.append(mid, high), shared, before, wins)
-
-
-@kernel
-def _measure(lows: Array, highs: Array, shares: Array, before: Array, wins: Array) -> Array:
-    """Settle the lists of one move. The others gain their middle, and the uses on each side."""
-    kept, n = np.empty((6, len(lows)), np.int64), 0
-    for i in range(len(lows)):
-        low, high, winners = lows[i], highs[i], shares[i]
-        if high - low == 1:
-            wins[low] = winners
-        elif high - low > 1 and winners:
-            mid = (low + high) // 2
-            kept[0, n], kept[1, n], kept[2, n], kept[3, n] = low, high, winners, mid
-            kept[4, n], kept[5, n] = before[mid] - before[low], before[high] - before[mid]
-            n += 1
-    return kept[:, :n].copy()
 
 
 @lru_cache(maxsize=2)

@@ -1,20 +1,22 @@
 """Files that are written whole or not at all."""
 
-import codecs
 import csv
+import hashlib
 import io
 import json
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from hashlib import file_digest
 from pathlib import Path
 from typing import Any
 
+from charset_normalizer import from_bytes
 from filelock import FileLock, Timeout
 
 from dicelab.checks import Refusal
 
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 LOCK = ".lock"
 _LITTER = {LOCK, ".DS_Store", ".directory", ".localized", ".ipynb_checkpoints", "Icon\r"}
 _LITTER |= {"Thumbs.db", "desktop.ini", "__MACOSX"}
@@ -38,15 +40,12 @@ def write_json(path: Path, content: Any) -> None:
 
 
 def decode(content: bytes) -> str:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace")
-    if 4 * content[:200].count(0) > len(content[:200]):  # UTF-16 unmarked: half of ASCII is zeros
-        big = content[0:200:2].count(0) > content[1:200:2].count(0)
-        return content.decode("utf-16-be" if big else "utf-16-le", "replace")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", "replace")
+    text = from_bytes(
+        content, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False
+    ).best()
+    if text is None:
+        raise Refusal("it is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return str(text)
 
 
 def read_json(path: Path, remedy: str) -> dict[str, Any]:
@@ -62,8 +61,13 @@ def write_sheet(path: Path, rows: Sequence[dict[str, Any]], columns: Sequence[st
     """A CSV file for people to open, in which a spreadsheet takes no text for a formula."""
     names, text = list(dict.fromkeys([*columns, *(n for row in rows for n in row)])), io.StringIO()
     lines: list[list[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
-    csv.writer(text, lineterminator="\n").writerows(map(_as_text, line) for line in lines)
-    write_whole(path, text.getvalue().encode())
+    csv.writer(text).writerows(map(_as_text, line) for line in lines)
+    write_whole(path, unix_lines(text.getvalue()))
+
+
+def unix_lines(text: str) -> bytes:
+    """Turn a CSV's CRLF line ends into LF. Written with LF, a CR in a cell goes unquoted."""
+    return re.sub(r'("[^"]*")|\r\n', lambda found: found[1] or "\n", text).encode()
 
 
 def contents(folder: Path) -> list[Path]:
@@ -71,9 +75,8 @@ def contents(folder: Path) -> list[Path]:
     return [p for p in folder.iterdir() if p.name not in _LITTER and not p.name.startswith("._")]
 
 
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return file_digest(file, "sha256").hexdigest()
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 @contextmanager

@@ -9,9 +9,6 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 _IN_WHEEL = (_PACKAGE / "notebooks").is_dir()
 SHIPPED = _PACKAGE if _IN_WHEEL else _PACKAGE.parents[1]  # holds notebooks/ and data/
 
-# The command passes a notebook only a file's name, so that no report gives a path away.
-FILES = "DICELAB_FILES"
-
 
 def shipped_notebooks() -> list[Path]:
     """Relative to SHIPPED."""
@@ -31,8 +28,7 @@ def project() -> Path:
 def find_file(name: str | os.PathLike[str]) -> Path:
     """JupyterLab works in a notebook's own folder, so the project's top folder is tried too."""
     path = Path(name).expanduser()
-    folders = [Path(os.environ[FILES])] if FILES in os.environ else []
-    folders = list(dict.fromkeys([*folders, Path.cwd(), project()]))
+    folders = list(dict.fromkeys([Path.cwd(), project()]))
     for folder in folders:
         if (folder / path).is_file():
             return folder / path

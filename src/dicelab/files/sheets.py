@@ -2,27 +2,69 @@
 
 import csv
 import io
+import os
 import re
 import unicodedata
-import warnings
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from itertools import islice
-from typing import IO, Any
+from pathlib import Path
+from typing import IO, Any, TypeAlias
 
 import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook
 
 from dicelab.checks import Refusal
 from dicelab.files.disk import decode
+from dicelab.files.places import find_file
 
 MOST_BYTES = 200_000_000  # of the file, or of a workbook once unpacked
+MOST_CELLS = 30_000_000  # from a sheet's first cell to its last, the empty ones included
 HEADER_WITHIN = 100  # rows from the top
 
+Source: TypeAlias = str | os.PathLike[str] | IO[Any] | pd.DataFrame
 Rows = Iterable[tuple[int, list[str]]]  # each with the number that an editor shows for it
 Columns = Callable[[list[str]], list[int] | None]  # from a header; None for any other row
 
 
-def read_table(source: IO[Any] | pd.DataFrame, columns: Columns) -> Rows | None:
+@contextmanager
+def opened(given: Source) -> Iterator[tuple[str, Any]]:
+    """A table's name, and an open file or a frame. Any error while it is read gets that name."""
+    source: Any = find_file(given) if isinstance(given, str | os.PathLike) else given
+    if not isinstance(source, Path | pd.DataFrame) and not hasattr(source, "read"):
+        raise Refusal(f"Expected a path, an open file or a DataFrame, not {given!r}.")
+    name = getattr(source, "name", None)
+    name = Path(name).name if isinstance(name, str) else "the table"
+    try:
+        with ExitStack() as stack:
+            if isinstance(source, Path):
+                _check_size(source.stat().st_size)
+                source = stack.enter_context(source.open("rb"))
+            yield name, source
+    except OSError as error:
+        raise Refusal(f"{name}: {error.strerror or error}. Check that it can be read.") from None
+    except UnicodeError:
+        raise Refusal(
+            f'{name} has another encoding. Open it with "rb", or give its path.'
+        ) from None
+    except ValueError as error:
+        raise Refusal(f"{name}: {error}") from None
+
+
+def find_columns(header: list[str], headings: Mapping[str, Iterable[str]]) -> dict[str, int]:
+    """Where each wanted column is, going by the first of its headings that the header has."""
+    keys, found = [key(cell) for cell in header], {}
+    for name, others in headings.items():
+        for heading in [heading for heading in others if heading in keys][:1]:
+            if keys.count(heading) > 1:
+                raise Refusal(f"two columns are headed {heading!r}. Rename or delete one.")
+            found[name] = keys.index(heading)
+    return found
+
+
+def read_table(source: Any, columns: Columns) -> Rows | None:
     """The header and the rows below it, cut down to the wanted columns; None if there is none."""
     if isinstance(source, pd.DataFrame):
         header = [str(name or "") for name in source.index.names] + [*map(str, source.columns)]
@@ -35,11 +77,9 @@ def read_table(source: IO[Any] | pd.DataFrame, columns: Columns) -> Rows | None:
         ragged = True
     else:
         content = source.read(MOST_BYTES + 1)
-        check_size(len(content))
+        _check_size(len(content))
         content = content.encode() if isinstance(content, str) else content
-        if content.startswith(b"\xd0\xcf\x11\xe0"):
-            raise Refusal("it is an old or a locked Excel file. Save it as plain .xlsx or CSV.")
-        ragged = content.startswith(b"PK\x03\x04")
+        ragged = content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))  # .xlsx, or .xls
         readings = _sheets(content) if ragged else _delimited(decode(content))
 
     tables = {}
@@ -62,6 +102,8 @@ def _pick(below: Rows, header: list[str], wanted: list[int], ragged: bool) -> Ro
         chosen = [_clean(cells[i + shift]) if i + shift < len(cells) else "" for i in wanted]
         if not any(chosen[1:]) and not re.fullmatch(r"c?[\W\d]*\d[\W\d]*", chosen[0]):
             continue  # a note
+        if all(re.fullmatch(r":?-+:?", cell) for cell in chosen):
+            continue  # the rule under a Markdown table's header
         if [*map(key, chosen)] == [key(header[column]) for column in wanted]:
             continue  # the header again
         if not ragged and any(map(str.strip, cells[width + shift :])):
@@ -87,41 +129,35 @@ def _split(text: str, delimiter: str) -> Rows:
 
 
 def _sheets(content: bytes) -> list[tuple[str, Rows]]:
-    import openpyxl  # slow to import, and seldom needed
-
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive, warnings.catch_warnings():
-            check_size(sum(part.file_size for part in archive.infolist()))
-            warnings.simplefilter("ignore")  # about styles and the like, which do not matter here
-            book = openpyxl.load_workbook(_unstyled(archive), read_only=True, data_only=True)
-            sheets: list[tuple[str, Rows]] = []
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # some programs record them wrongly
-                cells = [[_cell_text(cell) for cell in row] for row in sheet.values]
-                sheets.append((sheet.title, enumerate(cells, 1)))
-    except Refusal:
-        raise
-    except Exception:  # openpyxl raises whatever its parser happens to meet
-        raise Refusal("it is not a readable workbook. Save it as .xlsx or CSV.") from None
-    return sheets
+        if content.startswith(b"PK"):
+            _check_workbook(zipfile.ZipFile(io.BytesIO(content)))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = {n: book.get_sheet_by_name(n).to_python(False) for n in book.sheet_names}
+    except (CalamineError, zipfile.BadZipFile, zlib.error):
+        raise Refusal("it is not a readable workbook. Save it as plain .xlsx or CSV.") from None
+    return [(n, enumerate(([*map(_cell_text, r)] for r in rows), 1)) for n, rows in sheets.items()]
 
 
-def _unstyled(archive: zipfile.ZipFile) -> io.BytesIO:
-    """openpyxl chokes on some exporters' styles. Only number formats matter: they tell dates."""
-    looks = rb"(?s)<(fills|fonts|borders|colors|dxfs|cellStyles)\b[^>]*(?<!/)>.*?</\1>"
-    with zipfile.ZipFile(plain := io.BytesIO(), "w") as copy:
-        for name in archive.namelist():
-            part = archive.read(name)
-            copy.writestr(name, re.sub(looks, b"", part) if name == "xl/styles.xml" else part)
-    return plain
+def _check_workbook(archive: zipfile.ZipFile) -> None:
+    """calamine takes memory for every empty cell up to the last full one."""
+    _check_size(sum(part.file_size for part in archive.infolist()))
+    for name in (name for name in archive.namelist() if "worksheets/" in name):
+        cells = re.findall(rb'c r="([A-Z]+)(\d+)"[^>]*(?<!/)>', archive.read(name))
+        letters = max((column for column, _ in cells), key=lambda c: (len(c), c), default=b"")
+        width = sum(26**place * (letter - 64) for place, letter in enumerate(letters[::-1]))
+        if width * max((int(row) for _, row in cells), default=0) > MOST_CELLS:
+            raise Refusal("a sheet reaches too far. Delete any stray cells, or save it as CSV.")
 
 
-def check_size(size: int) -> None:
+def _check_size(size: int) -> None:
     if size > MOST_BYTES:
         raise Refusal(f"it is over the limit of {MOST_BYTES:,} bytes. Drop the spare columns.")
 
 
 def _cell_text(cell: Any) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        cell = int(cell)
     return "" if cell is None else str(cell)
 
 

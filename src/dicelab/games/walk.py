@@ -23,7 +23,7 @@ import psutil
 from dicelab.checks import Refusal, as_fraction, flag, is_finite
 from dicelab.progress import progress
 
-MOST_POSITIONS, MOST_MOVES, MOST_BYTES = 2_500_000, 15_000_000, 800_000_000
+MOST_POSITIONS, MOST_WALKED, MOST_BYTES = 2_500_000, 15_000_000, 800_000_000
 MOST_STEPS = 500_000  # from the start; a thin game grows slowly, and would be long in meeting those
 MOST_ROLLS, DIGITS = 1_000_000, 4_000
 HUGE = 10**DIGITS
@@ -180,10 +180,10 @@ class Walk:
                     f"A position in this game has grown past {DIGITS:,} digits, which is the "
                     "limit: cap any total."
                 )
-        if too_much or len(self.positions) > MOST_POSITIONS or len(self.target) > MOST_MOVES:
+        if too_much or len(self.positions) > MOST_POSITIONS or len(self.target) > MOST_WALKED:
             raise Refusal(
                 f"This game was still growing at {show(last)}, and the limit is "
-                f"{MOST_POSITIONS:,} positions, {MOST_MOVES:,} moves, {MOST_BYTES / 1e9} GB or "
+                f"{MOST_POSITIONS:,} positions, {MOST_WALKED:,} moves, {MOST_BYTES / 1e9} GB or "
                 f"{MOST_STEPS:,} moves from the start: keep in a position only what matters to the "
                 "rest of the game, and cap any total."
             )

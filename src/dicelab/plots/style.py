@@ -53,7 +53,7 @@ def titled(title: str, height: float, rows: int = 1, columns: int = 1, **options
     """A figure and its axes. A long title is wrapped, and takes no room from them."""
     lines = fill(title, 56)
     size = WIDTH, height + 0.2 * lines.count("\n")
-    figure, axes = plt.subplots(rows, columns, figsize=size, **options)
+    figure, axes = plt.subplots(rows, columns, figsize=size, layout="constrained", **options)
     figure.suptitle(lines, x=0.01, ha="left", parse_math=False)
     return figure, axes
 
@@ -73,7 +73,6 @@ plt.rcParams.update(
     {
         "figure.figsize": (WIDTH, 3.6),
         "figure.dpi": 100,
-        "figure.constrained_layout.use": True,
         "figure.titleweight": "bold",
         "figure.titlesize": 12,
         "font.size": 11,

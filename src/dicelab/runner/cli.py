@@ -116,7 +116,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _carry_out(args: argparse.Namespace, words: list[str]) -> int:
     if args.command == "run":
-        from dicelab.runner.run import run_command
+        from dicelab.runner.batch import run_command
 
         return 0 if run_command(args.study, args.parameters, args.out, args.overwrite) else FAILED
     if args.command == "sweep":
@@ -131,7 +131,7 @@ def _carry_out(args: argparse.Namespace, words: list[str]) -> int:
             return lab_command(args.folder, words[2:])
         return lab_command(None, words[1:])
     if args.command == "advisor":
-        from dicelab.runner.lab import advisor_command
+        from dicelab.advisor.command import advisor_command
 
         advisor_command(args.out)
     else:

@@ -1,6 +1,5 @@
-"""Execute one notebook, on a kernel that is ours and does not outlive us."""
+"""Execute one notebook with papermill, on a kernel that is ours and does not outlive us."""
 
-import asyncio
 import json
 import logging
 import os
@@ -10,18 +9,19 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
 import nbformat
+import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
-from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError, DeadKernelError
+from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 
-from dicelab.runner.plan import Step
-from dicelab.study.catalogue import INJECTED, has_tag
+from dicelab.study.parameters import source, times_set, with_values
+from dicelab.study.source import Notebook, has_tag
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 # Collecting garbage less often spares a sixth of the time, most of it during imports.
@@ -31,34 +31,20 @@ __import__("gc").set_threshold(50_000)
 __import__("dicelab.study.pictures").study.pictures.install()
 exit = quit = __import__("sys").exit
 """
-
-
-def prepare(step: Step) -> NotebookNode:
-    """The notebook with its parameters in place, as papermill would put them."""
-    stored = json.loads(step.notebook.text)
-    cells = stored["cells"]
-    if step.injected:
-        last = max(i for i, cell in enumerate(cells) if has_tag(cell, "parameters"))
-        new = {"cell_type": "code", "source": step.cell(), "metadata": {"tags": [INJECTED]}}
-        cells.insert(last + 1, new)
-    for number, cell in enumerate(cells):
-        cell["id"] = f"cell-{number}"
-        cell |= {"outputs": [], "execution_count": None} if cell["cell_type"] == "code" else {}
-    metadata = stored["metadata"] | {"kernelspec": KERNEL}
-    return nbformat.from_dict(stored | {"metadata": metadata, "nbformat": 4, "nbformat_minor": 5})
+for _name in "papermill", "blib2to3":  # we say what matters, once
+    logging.getLogger(_name).setLevel(logging.CRITICAL)
 
 
 def execute(
-    notebook: NotebookNode,
+    notebook: Notebook,
+    given: dict[str, Any],
     desk: Path,
     env: dict[str, str],
     cwd: Path,
     abandoned: Callable[[], bool],
-    progress: bool,
-) -> str:
-    """Fill in the outputs, as far as it gets. Returns why it failed, or nothing."""
-    environment = os.environ | env | ({} if progress else {"TQDM_DISABLE": "1"})
-    environment.pop("MPLBACKEND", None)  # any other backend drops the figures
+) -> tuple[NotebookNode, str]:
+    """The notebook with its outputs, as far as it got; and why it failed, if it did."""
+    kernels, executed = [], [_prepare(notebook, given)]
 
     class Manager(AsyncKernelManager):
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
@@ -66,43 +52,91 @@ def execute(
             self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
             if os.name == "posix":  # kernels that start together can race for a TCP port
                 self.transport, self.ip = "ipc", str(desk / "kernel")
-            quiet = subprocess.DEVNULL
-            await super().start_kernel(
-                **options | {"env": environment, "cwd": cwd, "stdout": quiet, "stderr": quiet}
-            )
+            kernels.append(self)
+            options["extra_arguments"] += [f"--IPKernelApp.code_to_run={PRELUDE}"]
+            options |= {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            await super().start_kernel(**options | {"env": env, "cwd": cwd})
 
-    class Client(NotebookClient):
-        def output(self, outs: Any, msg: Any, *where: Any) -> Any:
-            text = msg["content"].get("text", "")
-            if progress and msg["content"].get("name") == "stderr" and text.startswith("\r"):
-                return print(text, end="", file=sys.stderr)  # a progress bar
-            return super().output(outs, msg, *where)
-
-    def begin(**_: Any) -> None:
-        assert client.kc
-        client.kc.execute(PRELUDE, silent=True, stop_on_error=False)
-
-    log = logging.Logger("quiet", logging.CRITICAL + 1)
-    client = Client(
-        notebook,
-        kernel_manager_class=Manager,
-        on_notebook_start=begin,
-        record_timing=False,
-        startup_timeout=300,
-        log=log,
-    )
     # On a thread of its own, so that this one can watch, and Ctrl-C never reaches its handlers.
     with ThreadPoolExecutor(1) as thread:
-        job = thread.submit(asyncio.run, client.async_execute())
+        job = thread.submit(
+            papermill.execute_notebook,
+            executed[0],
+            None,  # we write the result ourselves, whole and without paths
+            {name: value for name, value in given.items() if _can_inject(value)},
+            progress_bar=False,
+            request_save_on_cell_execute=False,
+            start_timeout=300,
+            stderr_file=_ProgressBars(),
+            kernel_manager_class=Manager,
+            on_notebook_start=lambda notebook: executed.append(notebook),
+        )
         while wait([job], timeout=0.05).not_done:
-            process = getattr(getattr(client.km, "provisioner", None), "process", None)
-            if process and process.poll() is None and abandoned():
-                with suppress(ProcessLookupError):  # with whatever the notebook has started
-                    os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
-    error, number = job.exception(), client.code_cells_executed
+            if kernels and abandoned():
+                _kill(getattr(kernels[0].provisioner, "process", None))
+    result = executed[-1]
+    result.cells = [c for c in result.cells if not has_tag(c, papermill.execute.ERROR_MARKER_TAG)]
+    result.metadata.get("papermill", {}).update(input_path=notebook.path.name, output_path=None)
+    return result, _failure(result, job.exception())
+
+
+def _prepare(notebook: Notebook, given: dict[str, Any]) -> NotebookNode:
+    """The given values go into the parameters cell too, for whatever it derives from them."""
+    stored, waiting = json.loads(notebook.text), dict(given)
+    cells = [cell for cell in stored["cells"] if cell["cell_type"] == "code"]
+    *earlier, last = tagged = [cell for cell in cells if has_tag(cell, "parameters")]
+    for cell in tagged:
+        cell["source"] = with_values(cell["source"], waiting)
+        waiting = {name: waiting[name] for name in waiting.keys() - times_set(cell["source"])}
+    for cell in earlier:  # papermill injects after the first such cell
+        cell["metadata"]["tags"].remove("parameters")
+    for name, value in given.items():
+        if not _can_inject(value) and times_set(notebook.cell)[name] > 1:
+            last["source"] += f"\n{name} = {source(value)}"
+    for cell in cells:
+        cell |= {"outputs": [], "execution_count": None}
+    for number, cell in enumerate(stored["cells"]):
+        cell["id"] = f"cell-{number}"
+    stored["metadata"]["kernelspec"] = KERNEL
+    return nbformat.from_dict(stored | {"nbformat": 4, "nbformat_minor": 5})
+
+
+def _can_inject(value: Any) -> bool:
+    """papermill would turn a path, a tuple or a dict's keys into text."""
+    with suppress(TypeError):
+        return json.loads(json.dumps(value)) == value
+    return False
+
+
+class _ProgressBars(StringIO):
+    def write(self, text: str) -> int:
+        return sys.stderr.write(text) if text.startswith("\r") and sys.stderr.isatty() else 0
+
+    def flush(self) -> None:
+        sys.stderr.flush()
+
+
+def _kill(process: Any) -> None:
+    if process and process.poll() is None:
+        with suppress(ProcessLookupError):  # with whatever the notebook has started
+            os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
+
+
+def _failure(notebook: NotebookNode, error: BaseException | None) -> str:
+    """From the cells themselves, as papermill takes sys.exit() for a success."""
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    ran = [
+        cell
+        for cell in code
+        if cell.source.strip() and cell.metadata.get("papermill", {}).get("start_time")
+    ]
     if isinstance(error, DeadKernelError):
-        return f"cell {number}: the kernel died. It may have run out of memory."
-    if isinstance(error, CellExecutionError):
-        said = error.evalue if error.evalue not in ("", "None") else "it gave no reason"
-        return f"cell {number}: {said if error.ename == 'Refusal' else f'{error.ename}: {said}'}"
-    return f"{type(error).__name__}: {error}" if error else ""
+        return f"cell {len(ran)}: the kernel died. It may have run out of memory."
+    for cell in ran:
+        for output in cell.outputs if cell.metadata.papermill.exception else ():
+            if output.output_type == "error":
+                said = output.evalue if output.evalue not in ("", "None") else "it gave no reason"
+                kind = "" if output.ename == "Refusal" else f"{output.ename}: "
+                return f"cell {cell.execution_count}: {kind}{said}"
+    expected = isinstance(error, papermill.PapermillExecutionError | None)  # "raises-exception"
+    return "" if expected else f"{type(error).__name__}: {error}"

@@ -4,7 +4,6 @@ import json
 import re
 from dataclasses import dataclass
 from functools import cache
-from hashlib import sha256
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -14,10 +13,10 @@ import yaml
 
 import dicelab
 from dicelab.checks import Refusal, one_of
-from dicelab.files.disk import decode
-from dicelab.runner.plan import Step, find, make_plan, with_needs
+from dicelab.files.disk import decode, sha256
+from dicelab.runner.plan import Chosen, Step, find, make_plan, with_needs
 from dicelab.study.folder import FILE, stored
-from dicelab.study.parameters import refuse_split_number
+from dicelab.study.values import Quoted, guess, refuse_split_number
 
 MOST_RUNS = 10_000
 MOST_BYTES = 1_000_000
@@ -30,7 +29,6 @@ class Job:
     name: str
     parameters: dict[str, Any]
     plan: list[Step]
-    files: dict[Path, bytes]
     made_by: dict[str, Any]
 
 
@@ -46,49 +44,45 @@ def read_grid(path: Path) -> tuple[str | None, list[Job]]:
         axes = {name: _axis(name, node, text, name in lists) for name, node in nodes.items()}
         if (runs := prod(map(len, axes.values()))) > MOST_RUNS:
             raise Refusal(f"it has {runs:,} runs, and the limit is {MOST_RUNS:,}. Split it up.")
-        read, jobs = cache(_read), {}
+        jobs = {}
         for values in product(*axes.values()):
             given = dict(zip(axes, values, strict=True))
             notebooks = chosen(*((name, bool(value)) for name, value in given.items()))
-            job = _job(notebooks, given, path.parent, read)
+            job = _job(notebooks, given, path.parent)
             jobs[job.name] = job
     except ValueError as error:
         raise Refusal(f"{path}: {error}") from None
     return study, list(jobs.values())
 
 
-def _job(notebooks: Any, given: dict[str, Any], home: Path, read: Any) -> Job:
-    file = {FILE: given[FILE]} if given.get(FILE) else {}
-    found = {name: str(home.absolute() / Path(str(file[name])).expanduser()) for name in file}
+def _job(notebooks: Chosen, given: dict[str, Any], home: Path) -> Job:
+    file = {FILE: str(given[FILE])} if given.get(FILE) else {}
+    found = {name: str(home.absolute() / Path(file[name]).expanduser()) for name in file}
     plan = make_plan(notebooks, given | found)
-    files = {step.file: read(step.file) for step in plan if step.file}
+    cleaned = {name: value for step in plan for name, value in step.injected.items()} | file
+    values = {name: cleaned[name] for name in given}
     # Named for what it is, so that a finished run is found again even if the grid has grown.
-    what = [[(s.name, stored(s.injected)) for s in plan], [digest for _, digest in files.values()]]
+    settings = [(s.name, stored(s.injected | _file_name(s))) for s in plan]
+    tables = list(dict.fromkeys(sha256(step.content) for step in plan if step.file))
     made_by = {
         "version": dicelab.__version__,
         "package": _package(),
-        "notebooks": {step.name: _digest(step.notebook.text.encode()) for step in plan},
+        "notebooks": {step.name: sha256(step.notebook.text.encode()) for step in plan},
     }
-    one, other = (_digest(json.dumps(part, sort_keys=True).encode()) for part in (what, made_by))
-    cleaned = {name: value for step in plan for name, value in step.injected.items()} | file
-    contents = {path: content for path, (content, _) in files.items()}
-    return Job(
-        f"run-{one[:12]}-{other[:6]}", {n: cleaned[n] for n in given}, plan, contents, made_by
+    what, how = (
+        sha256(json.dumps(part, sort_keys=True).encode()) for part in ([settings, tables], made_by)
     )
+    return Job(f"run-{what[:12]}-{how[:6]}", values, plan, made_by)
 
 
-def _read(path: Path) -> tuple[bytes, str]:
-    return (content := path.read_bytes()), _digest(content)
-
-
-def _digest(content: bytes) -> str:
-    return sha256(content).hexdigest()
+def _file_name(step: Step) -> dict[str, str]:
+    return {FILE: Path(step.file).name} if step.file else {}
 
 
 @cache
 def _package() -> str:
     """A checkout can change without a new version number."""
-    return _digest(
+    return sha256(
         b"".join(p.read_bytes() for p in sorted(Path(dicelab.__file__).parent.rglob("*.py")))
     )
 
@@ -119,7 +113,7 @@ def _parse(path: Path) -> tuple[str | None, dict[str, yaml.Node], str]:
     study = _value("study", grid["study"], text) if "study" in grid else None
     if not isinstance(study, str | None):
         raise Refusal('"study" is one name or path, such as orchard, 3_culling or mine.ipynb.')
-    return study or None, _mapping(grid["parameters"]), text
+    return str(study) if study else None, _mapping(grid["parameters"]), text
 
 
 def _mapping(node: yaml.Node | None) -> dict[str, yaml.Node]:
@@ -132,16 +126,25 @@ def _mapping(node: yaml.Node | None) -> dict[str, yaml.Node]:
 
 
 def _value(name: str, node: yaml.Node, text: str, digits: int = 1, depth: int = 0) -> Any:
-    """Every value but null stays text, to be read as -p would read it."""
+    """A value stays text, to be read as -p would read it. In a dict, no type will tell more."""
     if depth > 5:
         raise Refusal(f"{name} is nested too deeply. Give a value, or a list of values.")
     if isinstance(node, yaml.MappingNode):
-        return {k: _value(name, v, text, 1, depth + 1) for k, v in _mapping(node).items()}
+        _mapping(node)  # refuses a key that is given twice
+        pairs = ([_value(name, part, text, 1, depth + 1) for part in pair] for pair in node.value)
+        return {_key(name, key): guess(name, value) for key, value in pairs}
     if isinstance(node, yaml.SequenceNode):
         if node.flow_style and all(isinstance(item, yaml.ScalarNode) for item in node.value):
             refuse_split_number(name, text[node.start_mark.index : node.end_mark.index], digits)
         return [_value(name, item, text, 1, depth + 1) for item in node.value]
+    if node.style:
+        return Quoted(node.value)
     return None if node.tag.endswith(":null") else node.value
+
+
+def _key(name: str, key: Any) -> Any:
+    number = guess(name, key)
+    return number if type(number) in (int, float) else str(key)
 
 
 def _axis(name: str, node: yaml.Node, text: str, is_list: bool) -> list[Any]:

@@ -1,25 +1,31 @@
 """Decide what a run will do, and refuse it now if it cannot work."""
 
-import ast
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from dicelab import articles
 from dicelab.checks import Refusal
 from dicelab.files.places import find_file
 from dicelab.study import catalogue, parameters
-from dicelab.study.catalogue import Notebook
 from dicelab.study.folder import FILE
+from dicelab.study.source import Notebook
+
+Chosen = dict[Notebook, list[Notebook]]  # every notebook to run, in order, and all that it needs
 
 
 @dataclass(frozen=True)
 class Step:
-    notebook: Notebook  # whole, so that a plan can travel to another machine
+    """Whole, and without a Path of this system, so that it can travel to another machine."""
+
+    notebook: Notebook
     injected: dict[str, Any]
     settings: dict[str, Any]  # all its parameters that are known without running it
     needs: tuple[str, ...]  # by the names that they save as
-    file: Path | None  # its strategy table
+    file: str  # its strategy table, if it has one
+    content: bytes  # of that file, as it was checked
 
     @property
     def name(self) -> str:
@@ -29,18 +35,6 @@ class Step:
     def saves_as(self) -> str:
         return self.notebook.saves_as or self.name
 
-    def cell(self) -> str:
-        """What is run after the parameters cell: the new values, and what it derives from them."""
-        lines = ["# Parameters", *(f"{name} = {value!r}" for name, value in self.injected.items())]
-        changed = set(self.injected)
-        for line in parameters.parse(self.notebook.cell):
-            names = [node for node in ast.walk(line) if isinstance(node, ast.Name)]
-            sets = {name.id for name in names if isinstance(name.ctx, ast.Store)}
-            if sets and changed & {name.id for name in names} and not sets & set(self.injected):
-                lines.append(ast.unparse(line))
-                changed |= sets
-        return "\n".join(lines)
-
 
 def find(study: str | None, home: Path) -> list[Notebook]:
     """None means the two articles' studies."""
@@ -48,14 +42,12 @@ def find(study: str | None, home: Path) -> list[Notebook]:
     return [notebook for one in asked for notebook in catalogue.find(one, home)]
 
 
-def with_needs(asked: list[Notebook], given: dict[str, Any]) -> dict[Notebook, list[Notebook]]:
-    """Every notebook to run, in order, and those that it builds on."""
-    needs = {notebook: notebook.needs(given) for notebook in asked}
-    chosen = dict.fromkeys(one for notebook in asked for one in (*needs[notebook], notebook))
-    return {one: needs[one] if one in needs else one.needs(given) for one in chosen}
+def with_needs(asked: list[Notebook], given: dict[str, Any]) -> Chosen:
+    chosen = (one for notebook in asked for one in (*catalogue.needs(notebook, given), notebook))
+    return {one: catalogue.needs(one, given) for one in dict.fromkeys(chosen)}
 
 
-def make_plan(chosen: dict[Notebook, list[Notebook]], given: dict[str, Any]) -> list[Step]:
+def make_plan(chosen: Chosen, given: dict[str, Any]) -> list[Step]:
     if "run_dir" in given and any(notebook.saves_as for notebook in chosen):
         raise Refusal("The command chooses run_dir for all its notebooks. Use --out DIR.")
     known = list({name: None for notebook in chosen for name in notebook.parameters})
@@ -64,16 +56,42 @@ def make_plan(chosen: dict[Notebook, list[Notebook]], given: dict[str, Any]) -> 
 
     plan, rules = [], dict[Notebook, Any]()
     for notebook, needs in chosen.items():
-        own = notebook.parameters
-        injected = notebook.clean({name: value for name, value in given.items() if name in own})
-        defaults = {n: p.default for n, p in own.items() if p.default is not parameters.UNKNOWN}
-        parameters.check_commas(notebook.cell, defaults.keys() - injected.keys())
-        settings = notebook.clean(defaults | injected)
-        file = find_file(settings[FILE]) if settings.get(FILE) else None
+        injected = notebook.clean(given)
+        settings = parameters.defaults(notebook.cell) | injected
+        if notebook.saves_as:
+            parameters.check_commas(notebook.cell, notebook.parameters.keys() - injected.keys())
+        limited = settings.keys() & notebook.declared.get("limits", {})
+        settings |= notebook.clean({name: settings[name] for name in limited})
+        file = _strategy_file(notebook, settings.get(FILE), FILE in injected)
         earlier = next((rules[need] for need in needs if rules[need]), None)
-        rules[notebook] = notebook.rules(settings, earlier)
+        rules[notebook] = notebook.rules(settings | ({FILE: str(file)} if file else {}), earlier)
         if file:
-            injected[FILE] = settings[FILE] = file.name
+            settings[FILE] = file.name
         names = tuple(need.saves_as or need.name for need in needs)
-        plan.append(Step(notebook, injected, settings, names, file))
+        carried = (file.as_posix(), _content(file, file.stat().st_mtime_ns)) if file else ("", b"")
+        plan.append(Step(notebook, _portable(injected), _portable(settings), names, *carried))
     return plan
+
+
+def _strategy_file(notebook: Notebook, value: Any, given: bool) -> Path | None:
+    """A default is first looked for beside its notebook, and need not name a file at all."""
+    if given:
+        return find_file(value) if value else None
+    for path in (notebook.path.parent / value, value) if value and isinstance(value, str) else ():
+        with suppress(Refusal):
+            return find_file(path)
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _content(path: Path, version: int) -> bytes:
+    """A grid asks again for each of its combinations."""
+    return path.read_bytes()
+
+
+def _portable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _portable(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_portable(item) for item in value]
+    return PurePosixPath(value.as_posix()) if isinstance(value, Path) else value

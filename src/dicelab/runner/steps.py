@@ -2,21 +2,26 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from threading import Event
+from typing import Any
 
-from dicelab.files.disk import LOCK
-from dicelab.files.places import FILES
-from dicelab.runner.execute import execute, prepare
-from dicelab.runner.pages import write_notebook
+import nbformat
+
+from dicelab.files.disk import LOCK, write_whole
+from dicelab.progress import BRIEF
+from dicelab.report.pages import write_notebook
+from dicelab.runner.execute import execute
 from dicelab.runner.plan import Step
-from dicelab.study import catalogue
-from dicelab.study.folder import LOCK_HELD, Folder, stored
-from dicelab.study.record import BRIEF, DESK, recorded
+from dicelab.study import brief, catalogue
+from dicelab.study.folder import FILE, Folder, stored
+
+NO_BARS = {"TQDM_DISABLE": "1"}
 
 
 class NotebookFailed(Exception):
@@ -27,19 +32,12 @@ class NotebookFailed(Exception):
         self.name = name
 
 
-def cores() -> int:
-    """As numba counts them, without the wait for importing it."""
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return int(os.environ.get("NUMBA_NUM_THREADS") or usable or 1)
-
-
 def run_steps(
     plan: list[Step],
     folder: Folder,
     lanes: int,
     env: dict[str, str],
     abandoned: Callable[[], bool] = lambda: False,
-    progress: bool = False,
 ) -> Iterator[tuple[Step, float]]:
     """Yields each step as it ends, with its seconds. Those that can, run side by side."""
     stop, names = Event(), [step.name for step in plan]
@@ -49,7 +47,7 @@ def run_steps(
 
     def run(step: Step) -> float:
         began = time.perf_counter()
-        _run(step, folder, names, env, lambda: stop.is_set() or abandoned(), progress)
+        _run(step, folder, names, env, lambda: stop.is_set() or abandoned())
         return time.perf_counter() - began
 
     try:
@@ -70,28 +68,39 @@ def run_steps(
 
 
 def _run(
-    step: Step,
-    folder: Folder,
-    names: list[str],
-    env: dict[str, str],
-    abandoned: Callable[[], bool],
-    progress: bool,
+    step: Step, folder: Folder, names: list[str], env: dict[str, str], abandoned: Callable[[], bool]
 ) -> None:
     short = "/tmp" if os.access("/tmp", os.W_OK) else None  # a socket's path has 100 bytes at most
     with TemporaryDirectory(prefix="dicelab-", dir=short) as scratch:
-        desk, home, notebook = Path(scratch), step.notebook.path.parent, prepare(step)
-        brief = {"file": step.notebook.path.name, "text": step.notebook.text, "needs": step.needs}
-        (desk / BRIEF).write_text(json.dumps(brief))
-        env = (
-            env | dict.fromkeys(["DICELAB_RUN_DIR", LOCK_HELD], str(folder.path)) | {DESK: scratch}
-        )
-        env |= {FILES: str(step.file.parent)} if step.file else {}
+        desk, notebook, given = Path(scratch), step.notebook, dict(step.injected)
+        told = {"file": notebook.path.name, "text": notebook.text, "needs": step.needs}
+        brief.add(desk / "brief", told | {"folder": str(folder.path)})
+        env = os.environ | env | {BRIEF: str(desk / "brief"), "DICELAB_RUN_DIR": str(folder.path)}
+        env.pop("MPLBACKEND", None)  # any other backend drops the figures
+
         # A notebook from outside the project works in its own folder, as it does in JupyterLab.
-        listed = step.notebook.path in catalogue.listed().values()
-        cwd = Path.cwd() if listed else home if home.is_dir() else desk
-        failure = execute(notebook, desk, env, cwd, abandoned, progress)
-        write_notebook(notebook, step.notebook, folder, None if abandoned() else names)
+        home = notebook.path.parent if notebook.path.parent.is_dir() else desk
+        cwd = Path.cwd() if notebook.path in catalogue.listed().values() else home
+        # It gets a copy of its strategy table, whose path tells nothing about the user.
+        copy = desk / "table" / Path(step.file).name
+        if step.file and (FILE in given or cwd / copy.name != Path(step.file)):
+            write_whole(copy, step.content)
+            given[FILE] = (PurePosixPath if notebook.parameters[FILE].kind is Path else str)(copy)
+
+        executed, failure = execute(notebook, given, desk, env, cwd, abandoned)
+        figures = {
+            name: value for line in brief.read(desk / "brief")[1:] for name, value in line.items()
+        }
+        executed, figures = (_without(desk / "table", part) for part in (executed, figures))
+        write_notebook(executed, notebook, folder, None if abandoned() else names)
         if failure:
             raise NotebookFailed(step.name, failure)
         with folder.taking_turns():
-            folder.add_figures(step.saves_as, stored(step.settings), recorded(desk))
+            folder.add_figures(step.saves_as, stored(step.settings), figures)
+
+
+def _without(folder: Path, content: dict[str, Any]) -> Any:
+    """The content, with each path into the folder cut down to the file's name."""
+    separator = r"(?:/|\\)+"
+    path = separator.join(re.escape(json.dumps(part)[1:-1]) for part in str(folder).split(os.sep))
+    return nbformat.from_dict(json.loads(re.sub(path + separator, "", json.dumps(content))))

@@ -5,7 +5,7 @@ once it is complete, with a list of its files' hashes. So the folders themselves
 what is done, and one that is stale or damaged never passes for it.
 """
 
-import hashlib
+import re
 import shutil
 import sys
 import time
@@ -24,7 +24,7 @@ from dicelab.files.places import project
 from dicelab.runner import workers
 from dicelab.runner.grid import Job, read_grid
 from dicelab.runner.workers import ClusterLost, Result
-from dicelab.study.folder import FORMAT, Folder
+from dicelab.study.folder import FORMAT, MANIFEST, Folder
 
 RESULTS, MARKER, STAMP = "results.csv", "sweep.json", "made_by.json"
 
@@ -75,24 +75,27 @@ def _not_done(jobs: list[Job], home: Path) -> list[Job]:
     print(f"{len(jobs)} runs in {home}; {len(jobs) - len(waiting)} already done.", flush=True)
     for reason, runs in reasons.items():
         print(f"Running {runs} again, because {reason}. What is there is kept.", flush=True)
-    if reasons and (home / RESULTS).exists():
-        shutil.copy(home / RESULTS, _unused(home / "results", ".csv"))
+    if (home / RESULTS).exists():
+        listed = re.findall(rb"(?m)^(run-[\w-]+),done", (home / RESULTS).read_bytes())
+        if reasons or {name.decode() for name in listed} - {job.name for job in jobs}:
+            shutil.copy(home / RESULTS, _unused(home / "results", ".csv"))
     return waiting
 
 
 def _damage(run: Path) -> str:
     """The first file that is not as the run left it."""
     try:
-        for name, digest in read_json(run / STAMP, "")["files"].items():
-            if not (run / name).is_file() or sha256(run / name) != digest:
+        files = read_json(run / STAMP, "")["files"]
+        for name, digest in (files | {MANIFEST: files[MANIFEST]}).items():
+            if not (run / name).is_file() or sha256((run / name).read_bytes()) != digest:
                 return name
-    except (Refusal, KeyError, OSError):
+    except (Refusal, KeyError, TypeError, OSError):
         return STAMP
     return ""
 
 
 def _change(run: Path, job: Job) -> str:
-    with suppress(Refusal, KeyError):
+    with suppress(Refusal, KeyError, AttributeError):
         then, now = read_json(run / STAMP, "")["notebooks"], job.made_by["notebooks"]
         if edited := [name for name in now if then.get(name) != now[name]]:
             return f"the notebook {' and '.join(edited)} has changed"
@@ -141,7 +144,7 @@ def _store(home: Path, job: Job, result: Result) -> None:
         shutil.rmtree(leftover, ignore_errors=True)
     for file, content in result.files.items():
         write_whole(draft / file, content)
-    hashes = {file: hashlib.sha256(content).hexdigest() for file, content in result.files.items()}
+    hashes = {file: sha256(content) for file, content in result.files.items()}
     write_json(draft / STAMP, job.made_by | {"files": dict(sorted(hashes.items()))})
     draft.rename(failed if result.failure else home / job.name)
 

@@ -4,17 +4,16 @@ import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
 from typing import Any, NamedTuple
 
 import dicelab
-from dicelab.checks import Refusal
+from dicelab.checks import Refusal, cores
+from dicelab.report.index import write_report
 from dicelab.runner.grid import Job
-from dicelab.runner.report import write_report
-from dicelab.runner.steps import NotebookFailed, cores, run_steps
+from dicelab.runner.steps import NO_BARS, NotebookFailed, run_steps
 from dicelab.study.folder import Folder
 
 
@@ -40,18 +39,11 @@ def work(job: Job, threads: int, abandoned: Callable[[], bool]) -> Result:
             {}, f"This worker has dicelab {dicelab.__version__}. Install the same as here."
         )
     with TemporaryDirectory(prefix="dicelab-") as scratch:
-        folder, failure, plan = Folder(Path(scratch, "run")), "", []
-        for number, step in enumerate(job.plan):
-            if step.file:  # the copy that was checked, whatever is on this disk by now
-                copy = Path(scratch, str(number), step.file.name)
-                copy.parent.mkdir()
-                copy.write_bytes(job.files[step.file])
-                step = replace(step, file=copy)
-            plan.append(step)
+        folder, failure = Folder(Path(scratch, "run")), ""
         env = {f"{name}_NUM_THREADS": str(threads) for name in ("NUMBA", "OMP", "OPENBLAS", "MKL")}
         try:
-            list(run_steps(plan, folder, threads, env, abandoned))
-            write_report(folder, plan)
+            list(run_steps(job.plan, folder, threads, env | NO_BARS, abandoned))
+            write_report(folder, [step.notebook for step in job.plan])
         except NotebookFailed as error:
             failure = str(error)
         paths = (path for path in folder.path.rglob("*") if path.is_file())

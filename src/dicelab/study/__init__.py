@@ -1,4 +1,4 @@
-"""The toolkit that notebooks stand on. It knows no article, game or notebook."""
+"""The toolkit that notebooks stand on. What is particular to the articles is in `articles`."""
 
 import lazy_loader
 

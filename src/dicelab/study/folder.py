@@ -4,7 +4,6 @@ A notebook's entry in the manifest is written after its files, and holds their h
 of its inputs. So a file that is half-made, edited or out of date never passes for a good one.
 """
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict
@@ -15,11 +14,10 @@ import dicelab
 from dicelab.checks import Refusal, is_finite
 from dicelab.files.disk import contents, read_json, sha256, sole_writer, write_json, write_whole
 from dicelab.files.places import SHIPPED
+from dicelab.study import brief
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-# `dicelab run` holds a folder's lock from start to end, and names it here for its own notebooks.
-LOCK_HELD = "DICELAB_LOCK_HELD"
 FILE = "strategy_file"  # the one parameter that names a file
 
 Json = dict[str, Any]
@@ -60,7 +58,10 @@ class Folder:
             if steps[earlier]["outputs"] != inputs or other_rules:
                 raise Refusal(f"{earlier} has changed since {name} was run. Rerun {name}.")
         for file, digest in step["outputs"].items():
-            if not (self.path / file).is_file() or sha256(self.path / file) != digest:
+            if (
+                not (self.path / file).is_file()
+                or sha256((self.path / file).read_bytes()) != digest
+            ):
                 raise Refusal(f"{self.path / file} is missing or was edited. Rerun {name}.")
         self.summary(name)
 
@@ -81,7 +82,7 @@ class Folder:
             write_whole(self.path / file, content)
         head = {"format": FORMAT, "rules": step["rules"], "parameters": step["parameters"]}
         write_json(self._summary_path(name), head | summary)
-        steps[name] = step | {"outputs": {file: sha256(self.path / file) for file in files}}
+        steps[name] = step | {"outputs": {file: sha256(files[file]) for file in files}}
         self._write_manifest(steps)
 
     def add_figures(self, name: str, parameters: Json, figures: Json) -> None:
@@ -105,19 +106,18 @@ class Folder:
 
     def clear(self) -> None:
         """Remove what the manifest lists, and nothing else."""
-        steps = self.steps()
-        self._write_manifest({})
-        for name, step in steps.items():
+        for name, step in self.steps().items():
             self._summary_path(name).unlink(missing_ok=True)
             for file in step["outputs"]:
                 (self.path / Path(file).name).unlink(missing_ok=True)
+        self._write_manifest({})  # last, so that a file that would not go is still known for ours
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         if self.path.is_relative_to(SHIPPED / "data"):
             raise Refusal("data/ holds the shipped run and is never written. Use another folder.")
-        # The command's notebooks run side by side, and take turns by a second lock.
-        held = os.environ.get(LOCK_HELD) == str(self.path)
+        # The command holds the folder's lock, and its notebooks take turns by a second one.
+        held = brief.current().get("folder") == str(self.path)
         with self.taking_turns() if held else sole_writer(self.path, wait=2):
             yield
 

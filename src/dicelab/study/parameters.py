@@ -1,194 +1,145 @@
-"""What a parameter's value means, whether it was typed in a cell, a shell or a grid.
-
-papermill hands over 5e6 as a float, and "true" and "50,500" as text. So each value is read by the
-type of the parameter's default, and held to any limits that its notebook declares.
-"""
+"""A parameters cell, which is Python: the names that it sets, and the cell with other values."""
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
-from decimal import Decimal
-from os import PathLike
-from typing import Any, NamedTuple
+from pathlib import Path, PurePath
+from typing import Any
 
-from dicelab.checks import Refusal, is_finite, one_of, whole
+from dicelab.study.values import Parameter, refuse_split_number
 
-UNKNOWN = ...  # a default that only running the notebook would tell
-_KINDS = {kind.__name__: kind for kind in (bool, int, float, str, list, tuple, dict)}
-_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_NOTHING = ("", "none", "null", "~")
+_KINDS = {kind.__name__.lower(): kind for kind in (bool, int, float, str, list, tuple, dict, Path)}
 _ARITHMETIC = ast.Constant | ast.BinOp | ast.UnaryOp | ast.List | ast.Tuple | ast.Dict
 _SIGNS = ast.operator | ast.unaryop | ast.Load
 
 
-class Parameter(NamedTuple):
-    default: Any
-    kind: type | None  # None takes a value for what it looks like
-    item: type | None = None  # of a list
-    optional: bool = False
-    limits: Sequence[Any] = ()  # the least and the most; or the words to choose from
+def as_python(cell: str) -> str:
+    """A cell in plain Python. The magics that only time or capture their code are dropped."""
+    with suppress(SyntaxError):
+        ast.parse(cell)
+        return cell
+    from IPython.core.inputtransformer2 import TransformerManager  # slow to import
+
+    bare = re.sub(r"\A\s*%%(time|capture|prun)\b.*|%time +", "", cell)
+    return TransformerManager().transform_cell(bare)
 
 
-def parse(source: str) -> list[ast.stmt]:
-    """A cell's statements, without IPython's own lines."""
-    return ast.parse(re.sub(r"(?m)^[%!].*", "", source)).body
-
-
-def assignments(source: str) -> Iterator[tuple[str, ast.expr | None, str]]:
-    """Each name that a cell sets, with its value (where that stands alone) and its annotation."""
-    for line in parse(source):
-        if isinstance(line, ast.AnnAssign) and line.value and isinstance(line.target, ast.Name):
-            yield line.target.id, line.value, ast.unparse(line.annotation)
-        elif isinstance(line, ast.Assign):
-            for target in line.targets:
+def assignments(code: str) -> Iterator[tuple[str, ast.expr | None, Any]]:
+    """Each name that the code sets, the value written for it (if any), and the whole statement."""
+    for line in ast.parse(code).body:
+        if isinstance(line, ast.Assign | ast.AnnAssign) and line.value:
+            for target in line.targets if isinstance(line, ast.Assign) else [line.target]:
                 if isinstance(target, ast.Name):
-                    yield target.id, line.value, ""
+                    yield target.id, line.value, line
                 names, values = getattr(target, "elts", []), getattr(line.value, "elts", [])
                 for i, name in enumerate(names):
                     if isinstance(name, ast.Name):
-                        yield name.id, values[i] if len(values) == len(names) else None, ""
+                        yield name.id, values[i] if len(values) == len(names) else None, line
 
 
-def read_cell(source: str, limits: dict[str, Any]) -> dict[str, Parameter]:
-    found = {}
-    for name, value, annotation in assignments(source):
-        default, words = _constant(value), re.findall(r"\w+", annotation.lower())
-        kinds: list[Any] = [_KINDS[word] for word in words if word in _KINDS] or [type(default)]
-        if kinds[0] is tuple and value and _is_split(ast.get_source_segment(source, value) or ""):
-            kinds = [int]  # 5,000,000: `clean` will explain
-        if kinds[0] in (list, tuple) and isinstance(default, list | tuple):
-            items = {type(item) for item in default}
-            kinds += [float] if items == {int, float} else [*items] * (len(items) == 1)
-        kind, item = (k if k in _KINDS.values() else None for k in (*kinds, None)[:2])
-        optional = default is None or bool({"none", "optional"} & set(words))
-        found[name] = Parameter(default, kind, item, optional, limits.get(name, ()))
+def read_cell(cell: str, limits: dict[str, Any]) -> dict[str, Parameter]:
+    """A parameter's type is its annotation's, or else that of the value written for it."""
+    found: dict[str, Parameter] = {}
+    for name, value, line in assignments(as_python(cell)):
+        default = _constant(value)
+        written = ast.unparse(line.annotation).lower() if hasattr(line, "annotation") else ""
+        optional = default is None or bool(re.search(r"\b(none|optional)\b", written))
+        kind, item = _annotated(written) or (Path if _is_path(value) else type(default), None)
+        if isinstance(default, list | tuple) and "[" not in written:
+            item = _common({type(one) for one in default})
+        kind = kind if kind in _KINDS.values() else None
+        found.setdefault(name, Parameter(kind, item, optional, limits.get(name, ())))
     return found
 
 
-def check_commas(source: str, names: Any) -> None:
-    """Python reads [50, 1,000] as 50, 1 and 0."""
-    for name, value, _ in assignments(source):
-        text = ast.get_source_segment(source, value) if isinstance(value, ast.List) else None
-        if name in names and text:
-            refuse_split_number(name, text)
+def defaults(cell: str) -> dict[str, Any]:
+    """The values that are sure without running the cell: constants that nothing else changes."""
+    code, sure = as_python(cell), {}
+    names = [node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)]
+    for name, value, _ in assignments(code):
+        default, uses = _constant(value), [node for node in names if node.id == name]
+        if not isinstance(default, list | dict):  # which any later line might alter
+            uses = [node for node in uses if isinstance(node.ctx, ast.Store)]
+        if default is not ... and len(uses) == 1:
+            sure[name] = default
+    return sure
 
 
-def refuse_split_number(name: str, text: str, digits: int = 1) -> None:
-    """Refuse a list that could be a number with at most so many `digits` before its first comma.
-
-    So 1,000 and 2,500 are refused; and 50,500 is two numbers, unless other commas have a space.
-    """
-    bare = re.sub(r"""(["']).*?\1""", "''", text).strip("[]() \n")
-    mixed = re.search(r",\s", bare) and re.search(r"(?<![\d.])\d{1,3},\d{3}(?![\d.])", bare)
-    if (
-        mixed
-        or re.search(r"\d,0\d", bare)
-        or re.fullmatch(rf"[1-9]\d{{,{digits - 1}}}(,\d{{3}})+", bare)
-    ):
-        raise Refusal(
-            f"{name} {text} is ambiguous: do its commas split a number? Write each number without "
-            "them, such as 1000, and put a space after each comma of a list."
-        )
+def with_values(cell: str, given: dict[str, Any]) -> str:
+    """The cell with each given value in place of the one first written for its name."""
+    for name, new in given.items():
+        cell = as_python(cell)
+        written = [(value, line) for own, value, line in assignments(cell) if own == name]
+        for value, line in written[:1]:
+            if value and len(getattr(line, "targets", ())) < 2:
+                start, end, text = _start(cell, value), _end(cell, value), source(new)
+            else:  # as in `a = b = 1`, where the value is not this name's alone
+                start, end, text = _end(cell, line), _end(cell, line), f"; {name} = {source(new)}"
+            cell = (cell.encode()[:start] + text.encode() + cell.encode()[end:]).decode()
+    return cell
 
 
-def clean(name: str, value: Any, parameter: Parameter) -> Any:
-    kind, limits = parameter.kind, parameter.limits
-    if value is UNKNOWN or callable(value):
-        return value
-    if parameter.optional and str(value).strip().lower() in _NOTHING:
-        return None
-    if kind in (list, tuple):
-        item = Parameter(None, parameter.item, limits=limits)
-        items = [clean(f"Each of {name}", one, item) for one in _items(name, value)]
-        return tuple(items) if kind is tuple else items
-    if kind in (int, float) and isinstance(value, tuple):
-        raise Refusal(
-            f"{name} is {value}, as Python reads commas as a list. Write 5_000_000, or 0.05."
-        )
-    if kind is bool:
-        if (text := str(value).strip().lower()) not in _FLAGS:
-            raise Refusal(f"{name} must be true or false, not {value!r}.")
-        return _FLAGS[text]
-    if kind is str:
-        if not isinstance(value, str | PathLike | None):
-            raise Refusal(
-                f"{name} must be text, not {value!r}. Quote it; papermill has -r for that."
-            )
-        text = "" if value is None else str(value)
-        words = text.strip().lower()
-        return one_of(name, words if words in limits else text, limits) if limits else text
-    if kind is dict:
-        if not isinstance(value := _guess(name, value), dict):
-            raise Refusal(f"{name} must be a dict, such as {{'a': 1}}, not {value!r}.")
-        return value
-    if kind is None:
-        return _guess(name, value)
-    least, most = limits or (-float("inf"), float("inf"))
-    if kind is int:
-        return whole(name, _number(name, value, count=True), least, most)  # type: ignore[arg-type]
-    if (
-        not is_finite(number := _number(name, value))
-        or number is True
-        or not least <= number <= most
-    ):
-        span = f" from {least} to {most}" if limits else ""
-        raise Refusal(f"{name} must be a number{span}, not {value!r}.")
-    return float(number)
+def source(value: Any) -> str:
+    """Python for a value, which needs nothing to have been imported."""
+    if isinstance(value, PurePath):
+        return f'__import__("pathlib").Path({value.as_posix()!r})'
+    if isinstance(value, list):
+        return f"[{', '.join(map(source, value))}]"
+    return repr(value)
+
+
+def times_set(cell: str) -> Counter[str]:
+    names = (node for node in ast.walk(ast.parse(as_python(cell))) if isinstance(node, ast.Name))
+    return Counter(node.id for node in names if isinstance(node.ctx, ast.Store))
+
+
+def check_commas(cell: str, names: Any) -> None:
+    """Python reads [50, 1,000] as 50, 1 and 0, and 5,000,000 as three numbers."""
+    code = as_python(cell)
+    for name, value, _ in assignments(code):
+        if name in names and isinstance(value, ast.List | ast.Tuple):
+            refuse_split_number(name, ast.get_source_segment(code, value) or "")
+
+
+def _annotated(annotation: str) -> tuple[type | None, type | None] | None:
+    """The type, and that of its items. One that allows several leaves the value to tell."""
+    outer, _, inner = re.sub(r"(typing\.)?(optional|union)\[", "", annotation).partition("[")
+    kinds, items = (
+        {_KINDS[word] for word in re.findall(r"\w+", part) if word in _KINDS}
+        for part in (outer, inner)
+    )
+    if len(kinds) == 1:
+        return kinds.pop(), _common(items)
+    return (Path if kinds == {str, Path} else None, None) if kinds else None
+
+
+def _common(kinds: set[Any]) -> type | None:
+    if kinds == {int, float}:
+        return float
+    return kinds.pop() if len(kinds) == 1 and kinds < {*_KINDS.values()} else None
+
+
+def _is_path(value: ast.expr | None) -> bool:
+    if isinstance(value, ast.BinOp) and isinstance(value.op, ast.Div):
+        return _is_path(value.left) or isinstance(_constant(value.right), str)
+    called = ast.unparse(value.func) if isinstance(value, ast.Call) else ""
+    return bool(re.search(r"\bPath(\.home|\.cwd|\(.*\)\.(expanduser|resolve))?$", called))
 
 
 def _constant(value: ast.expr | None) -> Any:
-    if value is None or not all(isinstance(n, _ARITHMETIC | _SIGNS) for n in ast.walk(value)):
-        return UNKNOWN
-    try:
-        return eval(compile(ast.Expression(value), "", "eval"), {})  # only such as 10**6
-    except (ArithmeticError, TypeError):
-        return UNKNOWN
+    """The value of something like 10**6; or `...`, if only running the cell would tell."""
+    if value and all(isinstance(node, _ARITHMETIC | _SIGNS) for node in ast.walk(value)):
+        with suppress(ArithmeticError, TypeError):
+            return eval(compile(ast.Expression(value), "", "eval"), {})
+    return ...
 
 
-def _is_split(text: str) -> bool:
-    return bool(re.fullmatch(r"\d{1,3}(,\d{3})+", text))
+def _start(code: str, node: Any) -> int:
+    return len(b"".join(code.encode().splitlines(True)[: node.lineno - 1])) + node.col_offset
 
 
-def _number(name: str, value: Any, count: bool = False) -> Any:
-    """Text as the number that it spells, if it plainly spells one."""
-    if not isinstance(value, str):
-        return value
-    text = value.strip()
-    if count and re.fullmatch(r"\d{1,3}\.000", text):
-        raise Refusal(f"{name} {value!r} is ambiguous. Write it without the point.")
-    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text):
-        text = text.replace(",", "")
-    if not re.fullmatch(r"[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE](-\d{1,3}|\+?\d\d?))?", text):
-        return value
-    number = Decimal(text)
-    return int(number) if number == number.to_integral_value() else float(number)
-
-
-def _items(name: str, value: Any) -> Sequence[Any]:
-    if value is None or isinstance(value, str):
-        text = str(value).strip()
-        refuse_split_number(name, text)
-        if isinstance(literal := _guess(name, text), list | tuple) and text[0] in "[(":
-            return literal
-        text = text.strip("[]() ,")
-        wordy = re.search(r"[^\d\s,._eE+-]", text)  # words may have spaces in them
-        gap = r"\s*,\s*" if wordy else r"[\s,]+"
-        return [] if text.lower() in _NOTHING else re.split(gap, text)
-    several = isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
-    return list(value) if several else [value]
-
-
-def _guess(name: str, value: Any) -> Any:
-    if isinstance(value, list):
-        return [_guess(name, item) for item in value]
-    if isinstance(value, dict):
-        return {key: _guess(name, item) for key, item in value.items()}
-    if not isinstance(value, str):
-        return value
-    if (text := value.strip()).lower() in ("true", "false", "none", "null"):
-        return _FLAGS.get(text.lower())
-    if text.startswith(("[", "(", "{")):
-        with suppress(ValueError, SyntaxError):
-            return ast.literal_eval(text)
-    return _number(name, value, count=True)
+def _end(code: str, node: Any) -> int:
+    above = code.encode().splitlines(True)[: node.end_lineno - 1]
+    return len(b"".join(above)) + node.end_col_offset

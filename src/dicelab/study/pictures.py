@@ -12,7 +12,7 @@ from io import BytesIO
 from typing import Any
 from zlib import crc32
 
-from dicelab.study.record import DESK
+from dicelab.progress import BRIEF
 
 DPI, SCREEN_DPI = 160, 105
 
@@ -37,7 +37,9 @@ def digest(figure: Any) -> str:
     seen: list[Any] = []
     for part in figure.findobj(lambda part: part is figure or part in figure.axes):
         for artist in part.get_children():
-            if hasattr(artist, "get_texts"):  # a legend
+            if hasattr(artist, "levels"):  # contours, whose `get_text` is something else
+                seen.append(artist.levels)
+            elif hasattr(artist, "get_texts"):  # a legend
                 seen += [text.get_text() for text in artist.get_texts()]
             elif hasattr(artist, "get_ticklabels"):
                 seen += [text.get_text() for text in (artist.label, *artist.get_ticklabels())]
@@ -65,15 +67,15 @@ def _bundle(figure: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     formatters["image/png"].pop(type(figure), None)  # or it would be drawn a second time
     engine, title = figure.get_layout_engine(), title_of(figure)
     ours = "dicelab.plots" in sys.modules
-    options = {} if ours else {"bbox_inches": "tight"}
+    options = {} if engine else {"bbox_inches": "tight"}
     figure.savefig(png := BytesIO(), format="png", dpi=DPI, metadata={"Software": None}, **options)
     (width,) = struct.unpack(">I", png.getvalue()[16:20])
     about = {"image/png": {"alt": title or "A figure", "width": width * SCREEN_DPI // DPI}}
-    if DESK in os.environ:  # the command takes this out again, for the figure's files
+    if BRIEF in os.environ:  # the command takes this out again, for the figure's files
         about["dicelab"] = {"title": title}
         if ours:
             figure._layout_engine = None  # it has just been laid out
-            figure.savefig(svg := BytesIO(), format="svg", metadata={"Date": None})
+            figure.savefig(svg := BytesIO(), format="svg", metadata={"Date": None}, **options)
             figure._layout_engine, about["dicelab"]["svg"] = engine, svg.getvalue().decode()
     text = f"Figure: {title} [{digest(figure)}]" if ours else repr(figure)
     return {"text/plain": text, "image/png": b64encode(png.getvalue()).decode()}, about

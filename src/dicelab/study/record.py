@@ -1,6 +1,5 @@
 """Headline figures, from any notebook."""
 
-import json
 import os
 from math import isfinite
 from numbers import Integral, Real
@@ -8,25 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from dicelab.checks import Refusal
-
-# The command gives each notebook a scratch folder, named here, for what they tell each other.
-DESK = "DICELAB_DESK"
-BRIEF = "brief.json"  # the notebook that is running, and its needs
-RECORDED = "recorded.jsonl"
+from dicelab.progress import BRIEF
+from dicelab.study import brief
 
 
 def record(**figures: Any) -> None:
     """Note figures for the run's report, and for a sweep's results.csv. A later value wins."""
     figures = {name: plain(name, value) for name, value in figures.items()}
-    if DESK in os.environ:
-        with Path(os.environ[DESK], RECORDED).open("a") as file:
-            print(json.dumps(figures), file=file)
+    if BRIEF in os.environ:
+        brief.add(Path(os.environ[BRIEF]), figures)
     print("Recorded", ", ".join(f"{name} = {value!r}" for name, value in figures.items()))
-
-
-def recorded(desk: Path) -> dict[str, Any]:
-    lines = (desk / RECORDED).read_text().splitlines() if (desk / RECORDED).exists() else []
-    return {name: value for line in lines for name, value in json.loads(line).items()}
 
 
 def plain(name: str, value: Any) -> Any:

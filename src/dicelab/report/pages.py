@@ -12,10 +12,10 @@ from jinja2 import Environment, PackageLoader
 from nbformat import NotebookNode
 
 from dicelab.files.disk import write_whole
-from dicelab.study.catalogue import Notebook
 from dicelab.study.folder import Folder
+from dicelab.study.source import Notebook
 
-TEMPLATES = Environment(loader=PackageLoader("dicelab.runner"), autoescape=True)
+TEMPLATES = Environment(loader=PackageLoader("dicelab.report"), autoescape=True)
 _IMAGES = {"image/png": "png", "image/jpeg": "jpg", "image/svg+xml": "svg"}
 _exporting = Lock()
 
@@ -38,6 +38,9 @@ def write_notebook(
     pictures = [output for output in outputs if _IMAGES.keys() & output.get("data", {}).keys()]
     for number, output in enumerate(pictures, 1):
         _write_figure(output, folder.path / "figures", f"{name}-{number:02}")
+    for cell in notebook.cells:
+        if "outputs" in cell:
+            cell.outputs = [output for output in cell.outputs if not _is_progress_bar(output)]
     for output in outputs:  # warnings and tracebacks name the files that they come from
         if output.get("name") == "stderr":
             output.text = _without_folders(output.text)
@@ -60,8 +63,16 @@ def _write_figure(output: NotebookNode, folder: Path, stem: str) -> None:
             write_whole(folder / f"{stem}.{suffix}", content)
 
 
+def _is_progress_bar(output: NotebookNode) -> bool:
+    return (
+        output.get("name") == "stderr" and output.text.startswith("\r") and "\n" not in output.text
+    )
+
+
 def _without_folders(text: str) -> str:
-    return re.sub(r"(?:[A-Za-z]:|~)?(?:[/\\][^/\\:\n\x1b]+)+[/\\](?=[\w.-]+\.py\b)", "", text)
+    # The bounds keep the time linear, however many slashes the text has.
+    folders = r"(?:[A-Za-z]:|~)?(?:[/\\][^/\\:\r\n\x1b]{1,255}+){1,40}[/\\]"
+    return re.sub(folders + r"(?=[\w.-]{1,255}\.py\b)", "", text)
 
 
 def _page(notebook: NotebookNode, source: Notebook, names: list[str]) -> str:

@@ -54,8 +54,7 @@ class Run(study.Run):
 
 def checked(**given: Any) -> dict[str, Any]:
     """Values read as our notebooks read the parameters of those names, without a run folder."""
-    study.check_cells(given)
     for name in given:
         for owner in catalogue.owners(name)[:1]:
-            given |= catalogue.read(catalogue.path_of(owner)).clean({name: given[name]})
+            given |= owner.clean({name: given[name]})
     return given

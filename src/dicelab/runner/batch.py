@@ -7,12 +7,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from dicelab.checks import Refusal
+from dicelab.checks import Refusal, cores
 from dicelab.files.places import project
-from dicelab.runner.pages import executed_path
+from dicelab.report.index import INDEX, clear_report, write_report
+from dicelab.report.pages import executed_path
 from dicelab.runner.plan import Step, find, make_plan, with_needs
-from dicelab.runner.report import INDEX, clear_report, write_report
-from dicelab.runner.steps import NotebookFailed, cores, run_steps
+from dicelab.runner.steps import NO_BARS, NotebookFailed, run_steps
 from dicelab.study.folder import MANIFEST, Folder
 
 
@@ -38,13 +38,14 @@ def run_command(
                     f"{step.name} holds parameters that an earlier run injected. They are ignored."
                 )
         try:
-            for step, seconds in run_steps(plan, folder, cores(), {}, progress=sys.stderr.isatty()):
+            bars = {} if sys.stderr.isatty() else NO_BARS
+            for step, seconds in run_steps(plan, folder, cores(), bars):
                 print(f"  {step.name:<14} {seconds:6.1f} s", flush=True)
         except NotebookFailed as failure:
             partial = executed_path(folder, failure.name)
             print(f"dicelab: {failure}\nThe partial notebook is {partial}", file=sys.stderr)
             return False
-        tables = write_report(folder, plan)
+        tables = write_report(folder, [step.notebook for step in plan])
     for title, rows in tables.items():
         _show(title, rows)
     print(f"\nThe report is {folder.path / INDEX}")
@@ -75,7 +76,7 @@ def _check_vacant(folder: Folder, overwrite: bool, plan: list[Step]) -> None:
         raise Refusal(f"{path} holds an earlier run. Choose another folder, or add --overwrite.")
     made = {path / file for step in folder.steps().values() for file in step["outputs"]}
     for step in plan:
-        if step.file and step.file.resolve() in made:
+        if step.file and Path(step.file).resolve() in made:
             raise Refusal(f"--overwrite would delete {step.file}. Choose another folder.")
         if step.notebook.path.parent == path / "notebooks":
             raise Refusal(f"--overwrite would replace {step.notebook.path}. Choose another folder.")

@@ -4,10 +4,10 @@ from typing import Any
 
 from dicelab import __version__, advisor
 from dicelab.files.disk import write_sheet, write_whole
-from dicelab.runner.pages import TEMPLATES, figures_of
-from dicelab.runner.plan import Step
+from dicelab.report.pages import TEMPLATES, figures_of
 from dicelab.study import catalogue
 from dicelab.study.folder import Folder, Json
+from dicelab.study.source import Notebook
 
 INDEX, SCORECARD, ADVISOR = "index.html", "scorecard.csv", "advisor.html"
 
@@ -24,29 +24,27 @@ def clear_report(folder: Folder) -> None:
         path.unlink(missing_ok=True)
 
 
-def write_report(folder: Folder, plan: list[Step]) -> Tables:
+def write_report(folder: Folder, notebooks: list[Notebook]) -> Tables:
     """Returns the tables of figures, by their headings."""
-    steps = folder.steps()
-    summaries = {step.saves_as: folder.summary(step.saves_as) for step in plan}
+    steps, named = folder.steps(), {one.saves_as or one.name: one for one in notebooks}
+    summaries = {name: folder.summary(name) for name in named}
     tables = _tables(summaries)
     if "Scorecard" in tables:
         write_sheet(folder.path / SCORECARD, tables["Scorecard"])
     # Of two sets of rules for a game the later is shown, as house rules come after the article's.
     rules = {s["rules"]["game"]: s["rules"] for s in summaries.values() if s["rules"]}
     write_whole(folder.path / ADVISOR, advisor.page(*rules.values()).encode())
-    notebooks = {
-        step.saves_as: steps[step.saves_as]
-        | {
-            "name": step.name,
-            "title": step.notebook.title,
-            "figures": figures_of(folder, step.name),
-        }
-        for step in plan
+    about = {
+        key: steps[key]
+        | {"name": one.name, "title": one.title, "figures": figures_of(folder, one.name)}
+        for key, one in named.items()
     }
     articles = "Scorecard" in tables
-    title = "First Orchard and Shut the Box" if articles else ", ".join(s.name for s in plan)
+    title = (
+        "First Orchard and Shut the Box" if articles else ", ".join(one.name for one in notebooks)
+    )
     index = TEMPLATES.get_template("index.html").render(
-        title=title, version=__version__, notebooks=notebooks, tables=tables, articles=articles
+        title=title, version=__version__, notebooks=about, tables=tables, articles=articles
     )
     write_whole(folder.path / INDEX, index.encode())
     return tables

@@ -1,0 +1,1 @@
+"""What a run leaves for people to read: a front page, and a page for each notebook."""
