@@ -2,6 +2,7 @@
 
 import random
 import re
+import warnings
 from collections import Counter
 from decimal import Decimal
 from fractions import Fraction
@@ -270,7 +271,7 @@ def test_everything_works_on_a_solitaire_game_and_values_come_back_as_given():
 
 @pytest.mark.parametrize(
     "call",
-    [dl.tally, dl.cull, dl.learn, dl.exact_tally, lambda game: dl.mistakes(game, "random")],
+    [dl.tally, dl.cull, dl.learn, lambda game: dl.improve(game, "random")],
 )
 def test_what_needs_solitaire_says_so(call):
     with pytest.raises(ValueError, match="positions that come back"):
@@ -340,3 +341,51 @@ def test_so_is_a_stake_that_grows_or_shrinks_for_ever(factor):
 def test_a_bad_payoff_names_the_end(payoff):
     with pytest.raises(ValueError, match=r"The payoff of \(\)"):
         dl.solve(dl.ShutTheBox(3), payoff)
+
+
+def test_a_flag_for_an_end_gets_a_warning_and_flags_are_still_positions():
+    with pytest.warns(UserWarning, match=r"dl\.WIN"):
+        dl.Game(0, range(1, 7), lambda p, roll: p + roll == 10 if p + roll >= 10 else p + roll)
+    with warnings.catch_warnings(action="error"):
+        game = dl.Game(False, [1, 2], lambda up, roll: dl.End(roll == 1) if up else True)
+    assert dl.evaluate(game) == 0.5
+
+
+class Token:
+    def __init__(self, square):
+        self.square = square
+
+
+def advance(token, roll):
+    token.square += roll
+    return token
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        (0, [1], lambda p, roll: dl.End(random.random() < 0.5)),
+        (0, lambda p: [random.randint(1, 6)], lambda p, roll: dl.WIN),
+        (Token(0), [1, 2], advance),
+    ],
+)
+def test_a_function_that_is_random_or_changes_its_position_is_refused(arguments):
+    with pytest.raises(ValueError, match="two answers, or changed the position"):
+        dl.Game(*arguments)
+
+
+def test_positions_may_be_fresh_objects():
+    game = dl.Game(Token(0), [1, 2], lambda t, r: dl.End(r == 1) if t.square else Token(r))
+    assert dl.evaluate(game) == 0.5
+
+
+def test_a_game_is_known_by_its_rules():
+    def make(winner=1, score=0, name="a"):
+        after = {"x": dl.End(winner == 1, score), "y": dl.End(winner == 2, 7)}
+        return dl.Game(name, [1], lambda position, roll: after)
+
+    assert dl.evaluate(make(), dl.solve(make()).strategy) == 1
+    assert make() not in (make(winner=2), make(score=1), make(name="b"))
+    assert dl.game_space(make(name="b")).Position[0] != dl.game_space(make()).Position[0]
+    with pytest.raises(ValueError, match="do not belong"):
+        dl.settle(make(winner=2), dl.tally(make(), games=10))

@@ -9,6 +9,7 @@ from symtable import symtable
 
 import matplotlib.pyplot as plt
 import nbformat
+import pandas as pd
 import papermill
 import pytest
 from helpers import ROOT
@@ -112,3 +113,14 @@ def test_a_helpers_figure_can_be_restyled_and_saved(tmp_path):
 def test_the_scorecards_note_on_the_test_is_what_which_test_found():
     shown = str([cell.outputs for cell in code_cells("which_test")])
     assert "**3 of 4**, by: binomial, two-sided; leader" in shown  # both are one-sample tests
+
+
+def test_charts_draw_the_data_that_they_are_given():
+    ax = plots.heatmap("Rolls", pd.DataFrame([[21.56, 3.0]]), {})
+    assert [text.get_text() for text in ax.texts] == ["21.6", "3"]
+    two = pd.DataFrame({"a": [0.5, 0.5], "b": [0.25, 0.75]}, [0, 50])
+    bars = plots.columns("Two distributions", "x", "y", two).patches
+    assert {(bar.get_y(), bar.get_width()) for bar in bars} == {(0, 20)}
+    bars = plots.columns("Two parts of one", "x", "y", two / 2).patches
+    assert {(bar.get_y(), bar.get_width()) for bar in bars} == {(0, 40), (0.25, 40)}
+    plt.close("all")

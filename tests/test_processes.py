@@ -90,6 +90,28 @@ for work, first, game in *jobs, (dl.simulate, looping(1), looping(10**9)):
     assert printed == "stopped\n" * 4
 
 
+@pytest.mark.slow
+def test_ctrl_c_stops_a_solver():
+    printed = python("""
+import _thread, threading, numpy as np, dicelab as dl
+def tangle(n):
+    dice = {0: 1e-30, 1: 1, 2: 1, 3: 1}
+    return dl.Game(1, dice, lambda p, r: (p * r + r * r) % n if r else dl.End(p % 2))
+box = dl.ShutTheBox(12)
+for work in (
+    lambda n: dl.solve(tangle(n)),
+    lambda n: dl.solve_many(box, np.broadcast_to(1.0, (n * 500, len(box.ends)))),
+):
+    work(11)  # to compile
+    threading.Timer(3, _thread.interrupt_main).start()
+    try:
+        work(50_021)
+    except KeyboardInterrupt:
+        print("stopped")
+""")
+    assert printed == "stopped\n" * 2
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 def test_18_tiles_and_three_dice_solve_within_2_gb():
     moves, kilobytes = python("""

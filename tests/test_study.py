@@ -3,6 +3,7 @@
 import copy
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from helpers import ROOT
 
@@ -206,3 +207,5 @@ def test_a_link_changes_with_its_file(tmp_path):
         links.add(link := run.link("card.pdf"))
         assert Path(link.partition("(")[2][:-1]).read_bytes() == content
     assert len(links) == 2
+    own = pd.DataFrame({"Left": ["yes"], "Open": [3], "Tree": [2], "Best": [1]})
+    assert tidy(own).to_numpy().tolist() == [["yes", 3, 2, 1]]

@@ -9,7 +9,10 @@ from .analysis.distributions import length_distribution as length_distribution
 from .analysis.distributions import score_distribution as score_distribution
 from .analysis.exact import evaluate as evaluate
 from .analysis.exact import solve as solve
+from .analysis.grading import grade as grade
 from .analysis.learning import learn as learn
+from .analysis.logs import play as play
+from .analysis.many import solve_many as solve_many
 from .analysis.match import match as match
 from .analysis.sampling import boost as boost
 from .analysis.sampling import simulate as simulate
@@ -19,10 +22,11 @@ from .analysis.strategy import mix as mix
 from .analysis.strategy import read_strategy as read_strategy
 from .games.game import Game as Game
 from .games.orchard import Orchard as Orchard
+from .games.outcomes import LOSS as LOSS
+from .games.outcomes import WIN as WIN
+from .games.outcomes import End as End
+from .games.outcomes import Gain as Gain
 from .games.shut_the_box import ShutTheBox as ShutTheBox
-from .games.walk import LOSS as LOSS
-from .games.walk import WIN as WIN
-from .games.walk import End as End
 from .study.record import record as record
 
 __version__: str

@@ -17,6 +17,8 @@ class Rules(ABC):
     strategies: ClassVar[tuple[str, ...]]  # its rules of thumb, by name
     scores: ClassVar[tuple[str, ...]]  # its objectives other than "win" and "rolls"
     columns: ClassVar[tuple[str, str, str, str]]  # headings: position, roll, move, next position
+    players = 1
+    walked: ClassVar[bool] = False  # whether Python has been through every move already
 
     @abstractmethod
     def size(self) -> float:
@@ -66,6 +68,16 @@ class Rules(ABC):
     def table(self) -> Table:
         return cached_table(self)
 
+    @property
+    def ends(self) -> list[Any]:
+        """The ways for a game to end, as a payoff function is given them."""
+        return [self.position(number) for number in np.flatnonzero(self.table.ended)]
+
+    def named_positions(self) -> Array:
+        """The numbers that `locate` gives: of positions that share a label, the last."""
+        labels = self.table.label
+        return np.sort(len(labels) - 1 - np.unique(labels[::-1], return_index=True)[1])
+
     def situation(self, group: int) -> tuple[Any, Any, tuple[Any, ...]]:
         """A group as a player meets it: position, roll and rival moves."""
         table = self.table
@@ -109,7 +121,7 @@ def table_of(game: Any, purpose: str | None = None) -> Table:
     """The table behind a user's argument. A `purpose` holds it to the lower size limit."""
     if not isinstance(game, Rules):
         raise Refusal(f"Expected rules, such as Orchard(), ShutTheBox() or a Game, not {game!r}.")
-    if purpose:
+    if purpose and (purpose == "fractions" or not game.walked):
         game.check_size(MOST_PYTHON_MOVES, purpose)
     return game.table
 

@@ -39,7 +39,7 @@ class Table:
     # By rival group:
     first_move: Array  # its moves are first_move[g] up to first_move[g + 1]
     roll: Array  # the game's own code for it
-    weight: Array
+    weight: Array  # 64-bit integers; or Python's own, if those are too small
     # By move:
     action: Array  # the game's own code for it
     target: Array
@@ -47,6 +47,8 @@ class Table:
     cuts: Array | None = None
     # With two players: whether the second one chooses at each position.
     second: Array | None = None
+    # With gains: whether each position is one. It throws no dice, scores, and has one move.
+    gain: Array | None = None
 
     def __post_init__(self) -> None:
         cuts = self.cuts if self.cuts is not None else np.empty(0, np.int64)
@@ -88,7 +90,7 @@ class Table:
     @cached_property
     def ways(self) -> Array:
         """The weight of each position's rolls, wasted ones aside."""
-        ways = np.zeros(len(self.won), np.int64)
+        ways = np.zeros(len(self.won), self.weight.dtype)
         np.add.at(ways, self.owner, self.weight)
         return ways
 
@@ -110,7 +112,34 @@ class Table:
     @cached_property
     def roll_chance(self) -> Array:
         """The chance of each group's roll, wasted ones aside."""
-        return self.weight / self.ways[self.owner]
+        return (self.weight / self.ways[self.owner]).astype(float, copy=False)
+
+    @property
+    def float_weight(self) -> Array:
+        """Weights that compiled code can take."""
+        return self.roll_chance if self.weight.dtype == object else self.weight
+
+    @cached_property
+    def seat(self) -> Array:
+        """Who chooses at each position: False for player 0."""
+        return np.zeros(len(self.won), np.bool_) if self.second is None else self.second
+
+    @cached_property
+    def gains(self) -> Array:
+        return np.zeros(len(self.won), np.bool_) if self.gain is None else self.gain
+
+    @cached_property
+    def landing(self) -> Array:
+        """Each position itself; but for a gain, the position that it leads on to."""
+        landing = np.arange(len(self.won), dtype=np.int32)
+        while len(passing := np.flatnonzero(self.gains[landing])):
+            landing[passing] = self.target[self.first_exit[landing[passing]]]
+        return landing
+
+    @property
+    def on_loop(self) -> Array:
+        sizes = np.ones(len(self.won), int) if self.cuts is None else np.diff(self.cuts)
+        return np.repeat(sizes > 1, sizes)
 
     def groups(self, position: int) -> range:
         return range(self.first_group[position], self.first_group[position + 1])

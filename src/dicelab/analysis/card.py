@@ -14,6 +14,7 @@ from dicelab.analysis.exact import evaluate
 from dicelab.analysis.strategy import Strategy, as_strategy
 from dicelab.checks import Refusal, whole
 from dicelab.engines import passes
+from dicelab.engines.passes import TIE
 from dicelab.games.shut_the_box import NO_ROLL, ShutTheBox, Tiles
 from dicelab.progress import progress
 from dicelab.table import Array
@@ -55,7 +56,7 @@ def make_card(box: ShutTheBox, exceptions: int = 10) -> Card:
     played, found = simple, list[Pattern]()
     with progress(exceptions, "exceptions") as bar:
         while len(found) < exceptions:
-            enough = evaluate(box, played) * (1 + passes.TIE)
+            enough = evaluate(box, played) * (1 + TIE)
             trials = ((pattern, _overrule(played, *pattern)) for pattern in _candidates(played))
             new, played = next((t for t in trials if evaluate(box, t[1]) > enough), (None, played))
             if new is None:
@@ -107,7 +108,7 @@ def _candidates(played: Strategy) -> list[Pattern]:
     worth = passes.values(table, table.won, played.odds)[table.target]
     present = table.group_sums(played.odds * worth)[table.group]
     gain = table.group_sums(flow(played))[table.group] * (worth - present)
-    moves = np.flatnonzero((gain != 0) & (abs(worth - present) > passes.TIE * worth))
+    moves = np.flatnonzero((gain != 0) & (abs(worth - present) > TIE * worth))
     if len(moves) > SEARCHED:
         moves = moves[np.argpartition(-abs(gain[moves]), SEARCHED)[:SEARCHED]]
     found = []
@@ -127,7 +128,7 @@ def _conditions(masks: Array, gain: Array) -> tuple[float, int, int]:
         differs, care = masks ^ model, int(bits.sum())
         while True:
             total = float(gain[differs & care == 0].sum())
-            if total > best[0] * (1 - passes.TIE):
+            if total > best[0] * (1 - TIE):
                 best = total, model & care, ~model & care
             looser = [care ^ bit for bit in bits.tolist() if care & bit]
             if not looser:

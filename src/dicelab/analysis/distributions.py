@@ -1,17 +1,20 @@
 """Beyond the mean: how a game ends, and how long it takes. Nothing here is sampled."""
 
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from dicelab.analysis import goals
 from dicelab.analysis.exact import origin_of
-from dicelab.analysis.goals import Objective, goal
+from dicelab.analysis.goals import Objective
 from dicelab.analysis.strategy import StrategyLike, as_strategy
 from dicelab.checks import Refusal, flag, proportion
-from dicelab.engines import loops, passes
+from dicelab.engines import passes
 from dicelab.rules import Rules, table_of
+from dicelab.table import Array
 
 MOST_STEPS = 1_000_000
 
@@ -43,17 +46,29 @@ def score_distribution(
             raise Refusal("The number of rolls may have no last value. Leave out exact=True.")
         chances = length_distribution(game, played, start).sum(axis=1)
     else:
-        score = goal(game, objective, exact=exact).score
-        visits = passes.visits if table.cuts is None else loops.visits
-        mass = visits(table, passes.chances(table, played.odds, exact), origin)
-        ends = table.ended & (mass > 0)
-        index = score[ends].astype(np.int64) if (score[ends] % 1 == 0).all() else score[ends]
-        chances = pd.Series(mass[ends]).groupby(index).sum()
+        kind: type = Fraction if exact else float
+        goals.goal(game, objective, exact=exact)  # which checks the limits
+        if objective != "win":
+            goals.refuse_gains(game, "A distribution of scores")
+        mass = goals.visits(table, played.odds, origin, kind)
+        ends = table.ended & table.reached(played.odds > 0, origin)
+        final = _labels(goals.scores(game, objective)[ends], kind)
+        chances = pd.Series(mass[ends]).groupby(final).sum()
     scores = Scores(chances.rename_axis("Score"), name="Chance")
     aimed = isinstance(strategy, str) and strategy in ("optimal", "worst")
-    aim = f" for the objective {getattr(objective, '__name__', objective)!r}" if aimed else ""
+    name, way = getattr(objective, "__name__", objective), played.name == "worst"
+    aim = f" for the objective {name!r}: {goals.describe_aim(objective, way)}" if aimed else ""
     scores.attrs.update(rules=repr(game), played=played.name + aim)
     return scores
+
+
+def _labels(score: Array, kind: type) -> Any:
+    """Whole scores stay whole, with all their digits."""
+    if score.dtype != object:
+        return score.astype(np.int64)
+    if (score % 1 == 0).all():
+        return pd.Index([*map(int, score)])
+    return passes.as_kind(score, kind)
 
 
 def length_distribution(
@@ -73,7 +88,8 @@ def length_distribution(
     size, chance = len(table.won), passes.chances(table, played.odds)
     made = np.flatnonzero(chance)
     move = sparse.csr_array((chance[made], (table.target[made], table.source[made])), (size, size))
-    stay = table.wasted / np.maximum(table.wasted + table.ways, 1)
+    throws = np.maximum(table.wasted + table.ways, 1)
+    stay, go = (passes.ratios(weight, throws, float) for weight in (table.wasted, table.ways))
     choosing = np.flatnonzero(~table.thrown & ~table.ended)
     choose = move[:, choosing]
     endings = np.flatnonzero(table.won), np.flatnonzero(table.ended & ~table.won)
@@ -90,7 +106,7 @@ def length_distribution(
         mass *= table.thrown
         if mass.sum() <= tail:
             break
-        mass = move @ (mass * (1 - stay)) + mass * stay
+        mass = move @ (mass * go) + mass * stay
     else:
         raise Refusal(
             f"Games are still going after {MOST_STEPS:,} steps, which is the limit. "

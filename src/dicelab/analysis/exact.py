@@ -1,6 +1,6 @@
 """Exact answers: what a strategy is worth, and what the best one is."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -9,7 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dicelab.analysis.goals import Goal, Objective, goal, refuse_trap
+from dicelab.analysis import goals
+from dicelab.analysis.goals import Best, Objective, defined, goal
+from dicelab.analysis.reply import best_reply
+from dicelab.analysis.space import as_index
 from dicelab.analysis.strategy import Strategy, StrategyLike, as_strategy
 from dicelab.checks import flag
 from dicelab.engines import passes
@@ -24,18 +27,38 @@ class Solution:
     worst: bool
     start: Any
     value: float | Fraction
-    _values: Array = field(repr=False, compare=False)
-    _goal: Goal = field(repr=False, compare=False)
-    _odds: Callable[[], Array] = field(repr=False, compare=False)
+    _best: Best = field(compare=False)
+    _sign: int = field(compare=False)
+
+    @property
+    def aim(self) -> str:
+        """What player 0 plays for, such as "the least mean score"."""
+        return goals.describe_aim(self.objective, self.worst)
+
+    def __repr__(self) -> str:
+        start = "" if self.start is None else f" from {self.start!r}"
+        hint = ' ("points" aims for the greatest)' if self.aim == "the least mean score" else ""
+        return (
+            f"Solution of {self.rules}{start}: {self.aim} is {self.value}{hint * (not self.worst)}"
+        )
 
     @cached_property
     def strategy(self) -> Strategy:
         """Where moves tie, it takes the first; with loops, one that does not stall."""
-        return Strategy("worst" if self.worst else "optimal", self.rules, self._odds())
+        return Strategy("worst" if self.worst else "optimal", self.rules, self._best.odds())
 
     def value_at(self, position: Any) -> float | Fraction:
         """What a position is worth before the dice are thrown."""
-        return _defined(self.rules, self._values, self.rules.locate(position))
+        return defined(self.rules, self._best.value, self.rules.locate(position))
+
+    def values(self) -> pd.Series:
+        """`value_at` for every position; NaN where play might never end."""
+        table_of(self.rules, "DataFrames and files")
+        numbers = self.rules.named_positions()
+        index = as_index(map(self.rules.position, numbers), self.rules.columns[0])
+        values = pd.Series(self._best.value[numbers], index, name="Value")
+        values.attrs.update(rules=repr(self.rules), aim=self.aim)
+        return values
 
     def advise(self, position: Any, roll: Any = None) -> pd.DataFrame:
         """The rival moves, ranked: each one's Value, its Cost against the first, and any Tie.
@@ -43,24 +66,20 @@ class Solution:
         Leave the roll out to ask whether to throw one die, where the rules allow that choice.
         """
         table, group = self.rules.table, self.rules.find_group(position, roll)
-        _defined(self.rules, self._values, table.owner[group])
+        defined(self.rules, self._best.value, table.owner[group])
         moves = np.array(table.moves(group))
         if table.cuts is not None:  # of tied moves, one that makes progress comes first
             moves = moves[np.argsort(-self.strategy.odds[moves], kind="stable")]
-        value = self._values[table.target[moves]]
+        value, size = (part[table.target[moves]] for part in self._best.worth())
         known = np.flatnonzero(value == value)  # a move into a trap has no value
-        some = value[known]
-        tied = (abs(some[:, None] - some) <= self._goal.tie * abs(some)).astype(bool)
-        # Rounding must not tell tied moves apart.
-        sign = int(passes.signs(table, self._goal.sign)[table.owner[group]])
-        merit = sign * some[tied.argmax(axis=1)]
+        sign = int(passes.signs(table, self._sign)[table.owner[group]])
         cost, tie = np.full(len(moves), np.inf, value.dtype), np.zeros(len(moves), bool)
-        cost[known], tie[known] = merit.max() - merit, tied.sum(axis=1) > 1
+        cost[known], tie[known] = _costs(sign * value[known], size[known])
         named = pd.Series(map(self.rules.read_move, table.action[moves].tolist()), dtype=object)
         advice = pd.DataFrame(
             {"Move": named, "Value": value, "Cost": cost, "Best": cost == 0, "Tie": tie}
         )
-        advice.attrs["rules"] = repr(self.rules)
+        advice.attrs.update(rules=repr(self.rules), aim=self.aim)
         return advice.sort_values("Cost", kind="stable", ignore_index=True)
 
 
@@ -70,16 +89,19 @@ def solve(
     start: Any = None,
     exact: bool = False,
     worst: bool = False,
+    fixed: Mapping[int, StrategyLike] | None = None,
 ) -> Solution:
     """Best play, or the worst, from every position. `.value` is that of `start`.
 
     The objective is "win", "rolls", one of the game's scores, or a payoff function of its end.
+    A Game's "score" is made the least, and its "points" the greatest.
+    `fixed={1: strategy}` holds one player to a strategy, and finds the other's best reply.
     """
     worst = flag("worst", worst)
-    aim = goal(game, objective, worst, flag("exact", exact))
-    origin, (values, odds) = origin_of(game, start), aim.best()
+    aim, origin = goal(game, objective, worst, flag("exact", exact)), origin_of(game, start)
+    best = best_reply(game, objective, aim, fixed, origin) if fixed else goals.best_play(game, aim)
     return Solution(
-        game, objective, worst, start, _defined(game, values, origin), values, aim, odds
+        game, objective, worst, start, defined(game, best.value, origin), best, aim.sign
     )
 
 
@@ -95,21 +117,25 @@ def evaluate(
         return solve(game, objective, start, exact, worst=strategy == "worst").value
     if exact := flag("exact", exact):
         table_of(game, "fractions")
-    played, origin = as_strategy(game, strategy), origin_of(game, start)
-    value = goal(game, objective, exact=exact).values(played.odds).item(origin)
-    if value != value:
+    played, origin = as_strategy(game, strategy, objective), origin_of(game, start)
+    aim = goal(game, objective, exact=exact)
+    value = goals.values(game.table, aim, played.odds)
+    if value[origin] != value[origin]:
         played.check_ends(origin, "this mean")
-    return value
-
-
-def _defined(game: Rules, values: Array, number: int) -> float | Fraction:
-    if values[number] != values[number]:
-        table, unknown = game.table, values != values
-        refuse_trap(game, table.reached(unknown[table.target], number), "this mean")
-    return values.item(number)
+    return defined(game, value, origin)
 
 
 def origin_of(game: Rules, start: Any) -> int:
     """The number of a user's `start`, where None is the usual opening position."""
     table = table_of(game)
     return table.start if start is None else game.locate(start)
+
+
+def _costs(merit: Array, size: Array) -> tuple[Array, Array]:
+    """How far each move is behind the best, and whether it ties. Rounding must not part them."""
+    order = np.argsort(-merit, kind="stable")
+    merit, size = merit[order], size[order]
+    apart = merit[:-1] - merit[1:] > passes.tie_of(merit) * np.maximum(size[:-1], size[1:])
+    leads = np.append(True, apart.astype(bool))
+    rank, back = np.cumsum(leads) - 1, np.argsort(order)
+    return (merit[0] - merit[leads][rank])[back], (np.bincount(rank)[rank] > 1)[back]

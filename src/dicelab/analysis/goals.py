@@ -2,73 +2,124 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from dicelab.checks import Refusal, as_fraction, is_finite, one_of
-from dicelab.engines import loops, passes
+from dicelab.checks import Refusal, is_finite, one_of
+from dicelab.engines import chains, loops, passes
+from dicelab.engines.passes import Aim, Worth
 from dicelab.games.walk import blame, show
 from dicelab.rules import Rules, need_short, table_of
-from dicelab.table import Array
+from dicelab.table import Array, Table
 
 Objective = str | Callable[[Any], Any]
 
 LARGEST_EXACT_LOOP, MOST_EXACT_LOOPED = 200, 5_000  # positions
+LARGEST_SCORE = 1e280  # leaves room to multiply by a weight
 
 
 @dataclass(frozen=True, eq=False)
-class Goal:
-    rules: Rules
-    score: Array  # what each position adds to the result; objects are fractions
-    sign: int  # +1 if the first player wants it high
-    finisher: int  # the sign of the side that has to end the game
-    endless: float  # what endless play is worth
+class Best:
+    """Best play. Few callers need more than its values, so the rest is worked out on demand."""
 
-    @property
-    def tie(self) -> float:
-        return 0.0 if self.score.dtype == object else passes.TIE
-
-    def values(self, odds: Array) -> Array:
-        table = self.rules.table
-        if table.cuts is None:
-            return passes.values(table, self.score, odds)
-        return loops.values(table, self.score, odds, self.endless)
-
-    def best(self) -> tuple[Array, Callable[[], Array]]:
-        """The values under best play, and a way to get its odds, which few callers need."""
-        table = self.rules.table
-        if table.cuts is not None:
-            value, odds = loops.best_play(table, self.score, self.sign, self.finisher, self.endless)
-            return value, odds.copy
-        value = passes.values(table, self.score, self.sign)
-        return value, partial(self._first_best, value)
-
-    def _first_best(self, value: Array) -> Array:
-        table = self.rules.table
-        return passes.first_best(table, passes.merits(table, value, self.sign), self.tie)
+    value: Array
+    worth: Callable[[], Worth]
+    odds: Callable[[], Array]
 
 
-def goal(game: Rules, objective: Objective, worst: bool = False, exact: bool = False) -> Goal:
+def goal(game: Rules, objective: Objective, worst: bool = False, exact: bool = False) -> Aim:
     table = table_of(game, "fractions" if exact else None)
     if exact:
         _check_exact(game)
+    sign = (1 if wants_greatest(objective) else -1) * (-1 if worst else 1)
+    kind = Fraction if exact else float
+    try:
+        score = passes.as_kind(scores(game, objective, kind), kind)
+        too_large = not exact and abs(score).max() > LARGEST_SCORE
+    except OverflowError:
+        too_large = True
+    if too_large:
+        raise Refusal("A score or a mean here is too large for a float. Pass exact=True.")
+    if objective in ("win", "rolls"):
+        return Aim(score, sign, 1 if objective == "win" else -1, objective == "rolls", False)
+    return Aim(score, sign, sign, True, bool(score[table.gains].any()))
+
+
+def scores(game: Rules, objective: Objective, kind: type = float) -> Array:
+    """What each position adds to the result, as the game or the user gave it."""
+    table = game.table
     if callable(objective):
+        refuse_gains(game, "A payoff function")
         score = np.zeros(len(table.won), object)
-        score[table.ended] = [
-            _pay(objective, game.position(n)) for n in np.flatnonzero(table.ended)
-        ]
-    elif one_of("objective", objective, ("win", *game.scores, "rolls")) == "rolls":
-        divide = passes.fractions if exact else np.divide
-        score = divide(table.thrown * (table.ways + table.wasted), np.maximum(table.ways, 1))
-    else:
-        score = table.won if objective == "win" else game.score(objective) * table.ended
-    sign = (1 if objective == "win" or callable(objective) else -1) * (-1 if worst else 1)
-    score = np.array([*map(as_fraction, score.tolist())], object) if exact else score.astype(float)
-    if objective == "win":
-        return Goal(game, score, sign, 1, 0)
-    return Goal(game, score, sign, -1 if objective == "rolls" else sign, np.nan)
+        score[table.ended] = [_pay(objective, end) for end in game.ends]
+        return score
+    if one_of("objective", objective, ("win", *game.scores, "rolls")) == "rolls":
+        throws = table.thrown * (table.ways + table.wasted)
+        return passes.ratios(throws, np.maximum(table.ways, 1), kind)
+    return table.won if objective == "win" else game.score(objective) * (table.ended | table.gains)
+
+
+def wants_greatest(objective: Objective) -> bool:
+    return callable(objective) or objective in ("win", "points")
+
+
+def describe_aim(objective: Objective, worst: bool = False) -> str:
+    """Such as "the least mean score"."""
+    what = {"win": "chance to win", "points": "mean score", "rolls": "mean number of rolls"}
+    name = "mean payoff" if callable(objective) else what.get(objective, f"mean {objective}")
+    return f"the {'greatest' if wants_greatest(objective) != worst else 'least'} {name}"
+
+
+def values(table: Table, aim: Aim, odds: Array) -> Array:
+    """What each position is worth under a strategy."""
+    if table.cuts is None:
+        return passes.values(table, aim.score, odds)
+    return chains.values(table, aim.score, odds, aim.must_end)
+
+
+def visits(table: Table, odds: Array, start: int, kind: type = float) -> Array:
+    if table.cuts is None:
+        return passes.visits(table, passes.chances(table, odds, kind), start)
+    return chains.visits(table, odds, start, kind)
+
+
+def best_play(game: Rules, aim: Aim, table: Table | None = None) -> Best:
+    """`table` is the game's own, or that with one player's moves fixed."""
+    if table is None and aim.gains and game.table.second is not None:
+        for number in np.flatnonzero(game.table.gains & game.table.on_loop)[:1]:
+            raise Refusal(
+                f"The gain on the way to {show(game.position(number))} lies on a loop, which two "
+                "players could go round for ever: put the running score into the position."
+            )
+    own = table or game.table
+    if own.cuts is not None:
+        worth, odds = loops.best_play(own, aim)
+        return Best(worth.value, lambda: worth, odds.copy)
+    value = passes.values(own, aim.score, aim.sign)
+    sized = cache(lambda: passes.with_size(own, aim.score, value, aim.sign))
+    return Best(
+        value, sized, lambda: passes.first_best(own, passes.best_moves(own, sized(), aim.sign))
+    )
+
+
+def defined(game: Rules, value: Array, number: int) -> Any:
+    """One position's value, or a refusal that says why it has none."""
+    table, own = game.table, value.item(number)
+    if own != own:
+        refuse_trap(game, table.reached((value != value)[table.target], number), "this mean")
+    if abs(own) == np.inf and not table.gains.any():
+        raise Refusal("This mean is too large for a float. Pass exact=True.")
+    if abs(own) == np.inf:
+        source = np.flatnonzero(table.reached((value == own)[table.target], number))[0]
+        raise Refusal(
+            f"The best score has no bound, as play can go round and round through "
+            f"{show(game.position(source))} and do better each time: limit the rounds, or give "
+            "each a risk."
+        )
+    return own
 
 
 def refuse_trap(game: Rules, trapped: Array, purpose: str) -> None:
@@ -76,6 +127,14 @@ def refuse_trap(game: Rules, trapped: Array, purpose: str) -> None:
         raise Refusal(
             f"Play can go on for ever from {show(game.position(number))}, so {purpose} is "
             'undefined: give the game or the strategy a way out, or evaluate "win".'
+        )
+
+
+def refuse_gains(game: Rules, purpose: str) -> None:
+    if game.table.gains.any():
+        raise Refusal(
+            f"{purpose} sees only how a game ends, and this one has gains on the way: put the "
+            'running score into the position, or ask for the mean "points" or "score".'
         )
 
 

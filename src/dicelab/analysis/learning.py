@@ -33,7 +33,8 @@ def learn(game: Rules, method: str = "q", games: int = 100_000, seed: int = 1) -
     need_solitaire(game, "learn")
     rng = np.random.default_rng([whole("seed", seed), crc32(method.encode())])
     table = game.table
-    arrays = table.first_group, table.weight, table.ways, table.first_move, table.target, table.won
+    ways = np.bincount(table.owner, table.float_weight, len(table.won))
+    arrays = table.first_group, table.float_weight, ways, table.first_move, table.target, table.won
     # Whatever is untried looks like a sure win, so that it gets tried.
     estimate, visits = np.ones(len(table.won)), np.zeros(len(table.won), np.int64)
     depth = int(table.depth[table.start])

@@ -5,23 +5,24 @@ those, a turn is a solitaire game in which each final score pays the share of th
 be worth once the later players have gone. So the seats are solved from the last to the first.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from dicelab.analysis.exact import Solution, solve
-from dicelab.analysis.goals import Goal
+from dicelab.analysis.many import solve_many
 from dicelab.checks import Refusal, one_of, whole
-from dicelab.engines import passes
 from dicelab.games.shut_the_box import ShutTheBox
 from dicelab.progress import progress
 from dicelab.table import Array
 
-MOST_WORK = 5_000_000_000  # moves, times the solitaire games to solve: about two minutes
+MOST_WORK = 5_000_000_000  # moves, times the solitaire games to solve
+BATCH = 2_000_000  # positions, times the games solved at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,45 +74,60 @@ def match(box: ShutTheBox, players: int = 2, score: str = "sum") -> Match:
             f"is {MOST_WORK:,} moves in all. Use fewer players or tiles, or another score."
         )
 
+    # [seat, tied, score]: a leader's share, if `tied` players lead with that score before `seat`.
     keeps = np.zeros((players + 1, players + 1, len(scores)))
     keeps[players, 1:] = 1 / np.arange(1, players + 1)[:, None]
-    later = np.zeros((players + 1, len(scores), players))  # [tied, score]: the later seats' shares
+    later = np.zeros((players + 1, len(scores), players))  # the same, for the later seats' shares
     with progress(turns, "turns") as bar:
-        for seat in reversed(range(players)):
+        for seat in reversed(range(1, players)):
             now = np.zeros_like(later)
-            states = np.ndindex(seat, len(scores)) if seat else [(-1, len(scores))]
-            for tied, best in ((others + 1, best) for others, best in states):
-                pay = table.won.astype(float)
-                pay[lost] = _pays(keeps[seat + 1], best, tied)[rank]
-                value, odds = Goal(box, pay, 1, 1, 0).best()
-                mass = passes.visits(table, passes.chances(table, odds()), table.start)
-                ends = np.bincount(rank, mass[lost], len(scores))
-                shares = ends[:best] @ later[1, :best]
-                shares[seat] = value[table.start]
-                if seat:
-                    level, above = ends[best], ends[best + 1 :].sum()
-                    now[tied, best] = (
-                        shares + level * later[tied + 1, best] + above * later[tied, best]
-                    )
-                    keeps[seat, tied, best] = keeps[seat + 1, tied : tied + 2, best] @ [
-                        above,
-                        level,
-                    ]
-                bar.update()
+            for tied, best in _standings(seat, len(scores), len(table.won)):
+                value, chance = _play(box, rank, _pays(keeps[seat + 1], best, tied))
+                beats = np.where(np.arange(len(scores)) < best[:, None], chance, 0)
+                draws = chance[np.arange(len(best)), best]
+                trails = np.where(np.arange(len(scores)) > best[:, None], chance, 0).sum(axis=1)
+                now[tied, best] = beats @ later[1]
+                now[tied, best] += draws[:, None] * later[tied + 1, best]
+                now[tied, best] += trails[:, None] * later[tied, best]
+                now[tied, best, seat] = value
+                keeps[seat, tied, best] = draws * keeps[seat + 1, tied + 1, best]
+                keeps[seat, tied, best] += trails * keeps[seat + 1, tied, best]
+                bar.update(len(best))
             later = now
-    return Match(box, players, score, tuple(shares.tolist()), scores, keeps)
+    value, chance = _play(box, rank, keeps[1, 1][None])  # any score puts the first seat in the lead
+    shares = (value[0], *(chance[0] @ later[1])[1:])
+    return Match(box, players, score, tuple(map(float, shares)), scores, keeps)
 
 
-def _pays(keeps: Array, best: int, tied: int) -> Array:
-    """What each score is worth, if `tied` players lead with score number `best`."""
-    rank = np.arange(keeps.shape[1])
+def _standings(seat: int, scores: int, positions: int) -> Iterator[tuple[int, Array]]:
+    """How many players can be tied for the lead, with batches of the scores that they lead on."""
+    size = max(1, BATCH // positions)
+    for tied, first in product(range(1, seat + 1), range(0, scores, size)):
+        yield tied, np.arange(first, min(first + size, scores))
+
+
+def _pays(keeps: Array, best: Array, tied: int) -> Array:
+    """[case, score]: what a score is worth, if `tied` players lead with score number best[case]."""
+    rank, best = np.arange(keeps.shape[1]), best[:, None]
     return np.select([rank < best, rank == best], [keeps[1], keeps[tied + 1]])
+
+
+def _play(box: ShutTheBox, rank: Array, pays: Array) -> tuple[Array, Array]:
+    """For each row of `pays`: the player's share, and the chance to end on each score."""
+    lost = ~box.table.won[box.table.ended]
+    payoffs = np.ones((len(pays), len(lost)))
+    payoffs[:, lost] = pays[:, rank]
+    many, order = solve_many(box, payoffs), np.argsort(rank, kind="stable")
+    starts = np.searchsorted(rank[order], np.arange(pays.shape[1]))
+    return many.values, np.add.reduceat(
+        many.chances[:, np.flatnonzero(lost)[order]], starts, axis=1
+    )
 
 
 @lru_cache(maxsize=64)
 def _turn(played: Match, seat: int, best: float, tied: int) -> Solution:
     box, table = played.rules, played.rules.table
-    pays = _pays(played._keeps[seat + 1], int(np.searchsorted(played._scores, best)), tied)
+    pays = _pays(played._keeps[seat + 1], np.searchsorted(played._scores, [best]), tied)[0]
     by_score = dict(zip(played._scores.tolist(), pays.tolist(), strict=True))
     score, ends = box.score(played.score), np.flatnonzero(table.ended)
     shares = {box.position(n): 1 if table.won[n] else by_score[score[n]] for n in ends}

@@ -4,7 +4,7 @@ It leaves out the positions that no game reaches, and of rivals that all win at 
 only the first. StrategyNum is given out before those duplicates go, as in the article.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ import pandas as pd
 
 from dicelab.checks import Refusal
 from dicelab.rules import Rules, table_of
-from dicelab.table import Array
+from dicelab.table import Array, Table
 
 
 class Space(NamedTuple):
@@ -36,7 +36,7 @@ def game_space(game: Rules) -> pd.DataFrame:
 
 def space_of(game: Rules) -> Space:
     table_of(game, "DataFrames and files")
-    return _space(game)
+    return _space(game, game.table)
 
 
 def moves_of(game: Rules, rows: pd.DataFrame) -> Array:
@@ -94,10 +94,9 @@ def describe_moves(game: Rules, moves: Array) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=2)
-def _space(game: Rules) -> Space:
-    table = game.table
-    numbered = np.flatnonzero(table.possible[table.source])
-    group, wins = table.group[numbered], table.won[table.target[numbered]]
+def _space(game: Rules, table: Table) -> Space:
+    numbered = np.flatnonzero((table.possible & ~table.gains)[table.source])
+    group, after = table.group[numbered], table.landing[table.target[numbered]]
     opens_group = np.diff(group, prepend=-1) > 0
     kept = opens_group | ~table.all_win[group]
 
@@ -105,7 +104,7 @@ def _space(game: Rules) -> Space:
     row[numbered] = np.cumsum(kept) - 1
     state = np.cumsum(np.diff(table.source[move], prepend=-1) > 0)
     rival_group = np.cumsum(opens_group[kept])
-    outcome = table.ended[table.target[move]].astype(int) + wins[kept]
+    outcome = table.ended[after[kept]].astype(int) + table.won[after[kept]]
     frame = pd.DataFrame(
         {
             "StateNum": _read("S{}".format, state),
@@ -120,9 +119,13 @@ def _space(game: Rules) -> Space:
     return Space(frame, move, row, numbered)
 
 
-def _read(read: Callable[[int], Any], codes: Array) -> Any:
+def as_index(values: Iterable[Any], name: str | None = None) -> pd.Index:
     """Values keep their own types: pandas would make None a NaN, and integers floats."""
-    distinct, index = np.unique(codes, return_inverse=True)
-    values = np.fromiter(map(read, distinct.tolist()), object, len(distinct))
-    column = pd.Index(values[index], dtype=object, tupleize_cols=False)
-    return column.infer_objects() if {*map(type, values)} in ({int}, {str}) else column
+    held = np.fromiter(values, object)
+    index = pd.Index(held, dtype=object, name=name, tupleize_cols=False)
+    return index.infer_objects() if {*map(type, held)} in ({int}, {str}) else index
+
+
+def _read(read: Callable[[int], Any], codes: Array) -> Any:
+    index, distinct = pd.factorize(codes)
+    return as_index(map(read, distinct.tolist())).take(index)

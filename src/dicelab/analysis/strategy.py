@@ -13,13 +13,13 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from dicelab.analysis.goals import Objective, goal, refuse_trap
+from dicelab.analysis.goals import Objective, best_play, defined, goal, refuse_trap
+from dicelab.analysis.printed import printed_table
 from dicelab.analysis.space import describe_moves, read_flags, space_of
 from dicelab.checks import Refusal, as_fraction, one_of, proportion
-from dicelab.engines import loops, passes
+from dicelab.engines import passes, reach
 from dicelab.files.sheets import Source
 from dicelab.files.strategy_file import read_odds
-from dicelab.games.game import Game
 from dicelab.games.shut_the_box import ShutTheBox
 from dicelab.rules import Rules, table_of
 from dicelab.table import Array
@@ -48,6 +48,22 @@ class Strategy:
         table = self.rules.table
         return not (self.odds != other.odds)[table.possible[table.source]].any()
 
+    def __call__(self, position: Any, roll: Any = None, moves: Any = None) -> Any:
+        """Its move, as a strategy written as a function would give it."""
+        table, group = self.rules.table, self.rules.find_group(position, roll)
+        played = [move for move in table.moves(group) if self.odds[move]]
+        if len(played) != 1:
+            fault = "mixes its moves" if played else "has no move"
+            raise Refusal(
+                f"The strategy {self.name!r} {fault} at {position} for the roll {roll!r}. "
+                "See its .rows(), which give each move's chance."
+            )
+        return self.rules.read_move(int(table.action[played[0]]))
+
+    def table(self) -> pd.DataFrame:
+        """Its moves, with a row for each position and a column for each roll."""
+        return printed_table(self.rules, self.odds)
+
     def rows(self) -> pd.DataFrame:
         """The rows of the game space that it plays: how often, and whether a game can get there."""
         table, space = self.rules.table, space_of(self.rules)
@@ -74,17 +90,21 @@ class Strategy:
         self.check(start)
         table, made = self.rules.table, self.odds > 0
         if table.cuts is not None:
-            stuck = ~loops.attract(table, table.ended, made)[0]
+            stuck = reach.stuck(table, made, table.ended)
             refuse_trap(self.rules, stuck & table.reached(made, start), purpose)
 
 
-StrategyLike: TypeAlias = Strategy | str | Chooser | pd.DataFrame
+StrategyLike: TypeAlias = Strategy | str | Chooser | pd.DataFrame | tuple[Any, Any] | list[Any]
 
 
 def as_strategy(game: Rules, strategy: StrategyLike, objective: Objective = "win") -> Strategy:
-    # A Game has been through Python once already, so its own limit will do.
-    slow = callable(strategy) and not isinstance(game, Game)
-    table = table_of(game, "a strategy written in Python" if slow else None)
+    in_python = callable(strategy) and not isinstance(strategy, Strategy)
+    table = table_of(game, "a strategy written in Python" if in_python else None)
+    if isinstance(strategy, tuple | list):
+        if len(strategy) != 2:
+            raise Refusal(f"Give one strategy, or one for each of two seats, not {len(strategy)}.")
+        first, second = (for_seat(game, one, objective, seat) for seat, one in enumerate(strategy))
+        return Strategy(" against ".join(map(_name, strategy)), game, first + second)
     if isinstance(strategy, pd.DataFrame):
         return _from_frame(game, strategy)
     if isinstance(strategy, Strategy):
@@ -94,15 +114,37 @@ def as_strategy(game: Rules, strategy: StrategyLike, objective: Objective = "win
             )
         return strategy
     if callable(strategy):
-        return Strategy(getattr(strategy, "__name__", "function"), game, _ask(game, strategy))
+        return Strategy(_name(strategy), game, _ask(game, strategy, table.rivals > 1))
     one_of("strategy", strategy, ("optimal", "worst", "random", *game.strategies))
     if strategy == "random":
         odds = np.ones(len(table.target), np.int64)
     elif strategy in game.strategies:
         odds = passes.first_best(table, game.preference(strategy))
     else:
-        odds = goal(game, objective, worst=strategy == "worst").best()[1]()
+        best = best_play(game, goal(game, objective, worst=strategy == "worst"))
+        if np.isinf(best.value[table.start]):
+            defined(game, best.value, table.start)
+        odds = best.odds()
     return Strategy(strategy, game, odds)
+
+
+def for_seat(game: Rules, strategy: StrategyLike, objective: Objective, seat: int) -> Array:
+    """A strategy's odds where it is this player's choice, and 0 elsewhere."""
+    if game.players < 2:
+        raise Refusal("This game has one player. Give one strategy, or give Game a `player`.")
+    table = game.table
+    own = (table.seat == seat)[table.owner]
+    if callable(strategy) and not isinstance(strategy, Strategy):
+        odds = Strategy("", game, _ask(game, strategy, own & (table.rivals > 1))).odds
+    else:
+        odds = as_strategy(game, strategy, objective).odds
+    return odds * own[table.group]
+
+
+def _name(strategy: Any) -> str:
+    if isinstance(strategy, Strategy | str):
+        return getattr(strategy, "name", str(strategy))
+    return getattr(strategy, "__name__", "function") if callable(strategy) else "rows"
 
 
 def read_strategy(path: Source, box: ShutTheBox) -> Strategy:
@@ -171,8 +213,8 @@ def _odds(rows: pd.DataFrame) -> Array:
     return odds.to_numpy(np.int64)
 
 
-def _ask(game: Rules, choose: Chooser) -> Array:
-    """Put every real choice to a user's function, and some of them again."""
+def _ask(game: Rules, choose: Chooser, asked: Array) -> Array:
+    """Put the groups that are to be `asked` to a user's function, and some of them again."""
 
     def answer(group: int) -> int:
         position, roll, moves = game.situation(group)
@@ -184,7 +226,7 @@ def _ask(game: Rules, choose: Chooser) -> Array:
             )
         return game.table.first_move[group] + moves.index(move)
 
-    choices = np.flatnonzero(game.table.rivals > 1).tolist()
+    choices = np.flatnonzero(asked).tolist()
     odds = np.zeros(len(game.table.target), np.int64)
     odds[[answer(group) for group in choices]] = 1
     again = choices[:: len(choices) // MOST_ASKED_AGAIN + 1]

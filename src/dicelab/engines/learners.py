@@ -14,9 +14,9 @@ FORGET = 0.9  # the n-th step is 1 / n^FORGET; below 1, the poor early games fad
 
 
 @kernel
-def _throw(rng: np.random.Generator, first: int, weight: Array, ways: int) -> int:
-    left = min(np.int64(rng.random() * ways), ways - 1)
-    while left >= weight[first]:
+def _throw(rng: np.random.Generator, first: int, last: int, weight: Array, ways: float) -> int:
+    left = rng.random() * ways
+    while first < last and left >= weight[first]:
         left, first = left - weight[first], first + 1
     return first
 
@@ -41,7 +41,9 @@ def play(
     for _ in range(games):
         here, turns = start, 0
         while ways[here]:
-            group = _throw(rng, np.int64(first_group[here]), weight, ways[here])
+            group = _throw(
+                rng, np.int64(first_group[here]), first_group[here + 1] - 1, weight, ways[here]
+            )
             path[turns], rolled[turns], turns = here, group, turns + 1
             rivals = first_move[group + 1] - first_move[group]
             if rivals > 1 and rng.random() < EXPLORE:

@@ -1,76 +1,122 @@
-"""Solve x = known + P x for a chain that is sure to end, one component after another."""
+"""Solve a chain that is sure to end, one component after another, rightly or not at all.
 
-from fractions import Fraction
-from itertools import pairwise
+Backwards, x = known + P x gives each position's value. Forwards, x = known + x P gives the mean
+number of visits to it. `known` is never negative in floats, so that errors are relative ones.
+
+Each component gets the first of these that works:
+
+1. Elimination in the table's own order, if that is quick: for small loops, and long thin ones.
+2. A short iteration with a bound on its error: for large, well-mixed loops.
+3. Elimination in an order that keeps the work down: for loops that are seldom left.
+4. A long iteration.
+"""
+
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import spilu
 
-from dicelab.jit import kernel
+from dicelab.checks import Refusal
+from dicelab.engines.elimination import SOLVED, TOO_LONG, Chain, eliminate
+from dicelab.engines.iteration import Equations
+from dicelab.progress import watched
 from dicelab.table import Array
 
-SWEEPS = 500
+TOLERANCE = 4e-10  # shared among the components by size, since a game passes through each once
+QUICK_WORK = 300_000.0, 8.0  # for a component, and for each of its moves
+MOST_WORK = 5e10, 0.0
+SHORT, LONG = 200, 10_000  # steps of an iteration
 
 
-def solve(row: Array, column: Array, chance: Array, known: Array, cuts: Array) -> Array:
-    """P's entries come sorted by row, and no column lies in a later component than its row."""
-    first, x = np.searchsorted(row, np.arange(len(known) + 1)), known.copy()
-    if known.dtype == object:
-        for low, high in pairwise(cuts.tolist()):
-            _eliminate(low, high, first, column, chance, x)
+class BeyondFloats(Refusal):
+    def __init__(self) -> None:
+        super().__init__(
+            "This game can stay in a loop for so long, and the loop is so large, that its answer "
+            "cannot be made right to nine digits: use fewer positions, or a likelier way out."
+        )
+
+
+class TooLong(BeyondFloats):
+    """Floats would underflow, but a wider kind of number may do."""
+
+
+def solve(chain: Chain, known: Array, forwards: bool, bar: Any, most_work: float = np.inf) -> Array:
+    """In the kind of number that `known` holds. `most_work` is for those other than floats."""
+    x, parts = known.copy(), np.arange(len(chain.cuts) - 1)
+    parts = parts[::-1].copy() if forwards else parts
+    if x.dtype == object:
+        if eliminate(chain, parts, x, forwards, (most_work, 0), [0, 0])[1] != SOLVED:
+            raise BeyondFloats
+        bar.update(len(x))
         return x
-    part = 0
-    while (part := _sweep(part, cuts, first, column, chance, known, x)) < len(cuts) - 1:
-        from scipy.sparse.linalg import spsolve  # slow to import, and seldom needed
-
-        low, high = cuts[part : part + 2]
-        own = slice(first[low], first[high])
-        at, to, p = row[own] - low, column[own], chance[own]
-        inner, size = to >= low, high - low
-        beyond = np.bincount(at[~inner], p[~inner] * x[to[~inner]], size)
-        loop = sparse.csc_array((p[inner], (at[inner], to[inner] - low)), (size, size))
-        x[low:high] = spsolve(sparse.eye_array(size, format="csc") - loop, known[low:high] + beyond)
-        part += 1
+    sizes = np.diff(chain.cuts)
+    tolerance = TOLERANCE * sizes / max(1, sizes[sizes > 1].sum())
+    while len(parts := parts[_eliminate(chain, parts, x, forwards, QUICK_WORK, bar) :]):
+        low, high = chain.cuts[parts[0] : parts[0] + 2]
+        inner, outer = _split(chain, low, high)
+        out = outer.sum(axis=1) + chain.over[low:high]
+        b = x[low:high] if forwards else x[low:high] + outer @ x[:low]
+        x[low:high] = _solve_large(inner, out, b, forwards, tolerance[parts[0]], bar)
+        if forwards:
+            x[:low] += x[low:high] @ outer
+        parts = parts[1:]
     return x
 
 
-@kernel
-def _sweep(
-    start: int, cuts: Array, first: Array, column: Array, chance: Array, known: Array, x: Array
+def _eliminate(
+    chain: Chain, parts: Array, x: Array, forwards: bool, work: tuple[float, float], bar: Any
 ) -> int:
-    """Gauss-Seidel, which soon settles most components. Returns the first that it does not."""
-    for part in range(start, len(cuts) - 1):
-        for _ in range(SWEEPS):
-            settled = True
-            for i in range(cuts[part], cuts[part + 1]):
-                total = known[i]
-                for entry in range(first[i], first[i + 1]):
-                    total += chance[entry] * x[column[entry]]
-                settled &= abs(total - x[i]) <= 4e-16 * abs(total)
-                x[i] = total
-            if settled:
-                break
-        else:
-            return part
-    return len(cuts) - 1
+    done, outcome = watched(partial(eliminate, chain, parts, x, forwards, work), bar)
+    if outcome == TOO_LONG:
+        raise TooLong
+    return done
 
 
-def _eliminate(low: int, high: int, first: Array, column: Array, chance: Array, x: Array) -> None:
-    """Gaussian elimination, in fractions."""
-    rows: dict[int, dict[int, Fraction]] = {}  # x[i], in terms of the later positions alone
-    for i in range(low, high):
-        row: dict[int, Fraction] = {}
-        for entry in range(first[i], first[i + 1]):
-            if (j := int(column[entry])) < low:
-                x[i] += chance[entry] * x[j]
-            else:
-                row[j] = row.get(j, 0) + chance[entry]
-        for j in range(low, i):
-            if share := row.pop(j, 0):
-                x[i] += share * x[j]
-                for k, onward in rows[j].items():
-                    row[k] = row.get(k, 0) + share * onward
-        leaves = Fraction(1) - row.pop(i, 0)
-        x[i], rows[i] = x[i] / leaves, {k: share / leaves for k, share in row.items()}
-    for i in reversed(range(low, high)):
-        x[i] += sum(share * x[k] for k, share in rows[i].items())
+def _split(chain: Chain, low: int, high: int) -> tuple[Any, Any]:
+    """A component's chances: between different positions of its own, and to those below it."""
+    entries = slice(chain.first[low], chain.first[high])
+    row = np.repeat(np.arange(high - low), np.diff(chain.first[low : high + 1]))
+    target, chance = chain.target[entries], chain.chance[entries]
+    made = (chance > 0) & ~chain.over[low:high][row] & (target != low + row)
+    moves = sparse.csr_array((chance[made], (row[made], target[made])), (high - low, high))
+    return moves[:, low:], moves[:, :low]
+
+
+def _solve_large(
+    inner: Any, out: Array, b: Array, forwards: bool, tolerance: float, bar: Any
+) -> Array:
+    if not b.any():
+        return b
+    if not (out + inner.sum(axis=1)).all():
+        raise TooLong
+    x = Equations(inner, out, forwards, SHORT, bar).solve(b, tolerance)
+    if x is None:
+        x = _eliminate_in_order(inner, out, b, forwards, bar)
+    if x is None:
+        x = Equations(inner, out, forwards, LONG, bar).solve(b, tolerance)
+    if x is None:
+        raise BeyondFloats
+    return x
+
+
+def _eliminate_in_order(inner: Any, out: Array, b: Array, forwards: bool, bar: Any) -> Array | None:
+    """As a chain of its own, in which position 0 stands for all that lies outside."""
+    size = len(b)
+    order = watched(lambda _: _least_fill_first(inner), bar)
+    moves = sparse.hstack([sparse.csr_array(out[order, None]), inner[order][:, order]], "csr")
+    first, target = np.append(0, moves.indptr).astype(np.int32), moves.indices.astype(np.int32)
+    chain = Chain(first, target, moves.data, np.arange(size + 1) == 0, np.array([0, 1, size + 1]))
+    x = np.append(0, b[order])
+    solved = _eliminate(chain, np.array([1]), x, forwards, MOST_WORK, bar)
+    return x[1:][np.argsort(order)] if solved else None
+
+
+def _least_fill_first(inner: Any) -> Array:
+    """SciPy gives out its minimum-degree order only with a factorisation, so ask for a tiny one."""
+    pattern = sparse.csc_matrix(inner * 1e-9 + sparse.eye_array(inner.shape[0]))
+    pattern.indices, pattern.indptr = (
+        a.astype(np.int32) for a in (pattern.indices, pattern.indptr)
+    )
+    return np.argsort(spilu(pattern, drop_tol=0.5, fill_factor=1).perm_c)

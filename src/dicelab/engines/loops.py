@@ -1,175 +1,173 @@
-"""Exact values where positions can come back.
+"""Best play where positions can come back, by policy iteration.
 
-A fixed strategy gives a linear system. The best one comes from policy iteration, which must take
-care over endless play. One side, the finisher, wants the game to end: whoever wants the win, for
-instance, since endless play is no win. It starts from moves that make progress whatever the other
-side does, and changes one only for a strictly better one, which can never make it stall.
+Fix a move for each rival group, and work out what every position is then worth. Wherever another
+move leads to a better position, switch to it. When no move is better, the strategy is the best.
+
+Endless play needs care. One side, the *finisher*, has to end the game: whoever wants the win, for
+instance, since endless play is no win. So the steps are:
+
+1. Survey the table, to find the positions from which the finisher can get there at all.
+2. Guess a strategy in which the finisher makes progress, whatever the other side does.
+3. Improve it. The other side goes first, until it has its best reply. The finisher switches only
+   to a strictly better move, which cannot make it stall unless a loop gains points for ever.
+4. If rounding may have hidden a better move (see `ties`), go on in decimals of many digits.
 """
 
+from contextlib import suppress
+from decimal import Decimal, localcontext
+from functools import partial
+from typing import Any
 from zlib import crc32
 
 import numpy as np
 
-from dicelab.engines import linear, passes
-from dicelab.jit import kernel
+from dicelab.engines import chains, passes, reach, ties
+from dicelab.engines.linear import BeyondFloats, TooLong
+from dicelab.engines.passes import Aim, Worth
+from dicelab.progress import progress, watched
 from dicelab.table import Array, Table
 
-
-def values(table: Table, score: Array, odds: Array, endless: float) -> Array:
-    """As `passes.values`. Endless play is worth `endless`, which is 0 or NaN."""
-    made = odds > 0
-    gaps = np.zeros(len(table.won), np.bool_)
-    gaps[table.owner[table.group_sums(odds) == 0]] = True
-    stuck = ~attract(table, table.ended | gaps, made)[0]
-    unknown = attract(table, gaps | stuck if np.isnan(endless) else gaps, made)[0]
-    moves = np.flatnonzero(made & ~(stuck | unknown)[table.source])
-    chance = passes.chances(table, odds, score.dtype == object)[moves]
-    assert table.cuts is not None
-    value = linear.solve(table.source[moves], table.target[moves], chance, score, table.cuts)
-    value[unknown] = np.nan
-    return value
+MOST_DECIMAL_MOVES = 50_000
+MOST_DECIMAL_STEPS = 3_000_000  # moves, times rounds of improvement
 
 
-def visits(table: Table, chance: Array, start: int) -> Array:
-    """How often a game that is sure to end passes through each position, on average."""
-    assert table.cuts is not None
-    moves = np.flatnonzero((chance > 0) & table.reached(chance > 0, start)[table.source])
-    moves = moves[np.argsort(-table.target[moves], kind="stable")]
-    # Numbered from the other end, the same components come in the order that this needs.
-    last, known = len(table.won) - 1, np.zeros(len(table.won), chance.dtype)
-    known[last - start] = 1
-    row, column = last - table.target[moves], last - table.source[moves]
-    return linear.solve(row, column, chance[moves], known, last + 1 - table.cuts[::-1])[::-1]
+def best_play(table: Table, aim: Aim) -> tuple[Worth, Array]:
+    """What each position is worth, and odds that attain it.
+
+    A value is NaN where the game must end and need not, and infinite where it has no bound.
+    """
+    with progress(None, "positions") as bar:
+        search = Search(table, aim, bar)
+        if aim.score.dtype == object:
+            with suppress(BeyondFloats):
+                search.improve(aim.score.astype(float))  # which is quick, and leaves little to do
+            worth = search.improve(aim.score)
+        else:
+            worth = _in_floats(search)
+    worth.value[search.unbounded] = aim.sign * np.inf
+    return worth, search.odds(search.choice)
 
 
-def best_play(
-    table: Table, score: Array, sign: int, finisher: int, endless: float
-) -> tuple[Array, Array]:
-    """The values under best play, and odds that attain them. The finisher has that sign."""
-    mine = (passes.signs(table, sign) == finisher)[table.owner]
-    goal = table.ended if np.isnan(endless) else table.won
-    inside, safe = _region(table, goal, mine, surely=np.isnan(endless))
-    live = inside[table.owner]
-    # Outside the region nothing is to be had: keep it so, but let the game end if it can.
-    idle = ~inside[table.target] | mine[table.group]
-    idle |= (table.group_sums(idle.astype(np.int32)) == 0)[table.group]
-    resting = attract(table, table.ended | inside, idle)[1]
+def _in_floats(search: "Search") -> Worth:
+    table, aim = search.table, search.aim
+    try:
+        worth = search.improve(aim.score)
+    except TooLong:
+        return _in_decimals(search)
+    choice = search.choice
+    lingering = ties.lingering_moves(table, aim, worth, choice, search.is_open())
+    if lingering is None:
+        return worth
+    with suppress(BeyondFloats):
+        return _in_decimals(search)
+    search.choice = choice
+    if ties.lingering_pays(table, aim, worth, choice, lingering):
+        raise BeyondFloats
+    return worth
 
-    def odds_of(choice: Array) -> Array:
-        odds = np.zeros(len(table.target), np.int64)
-        odds[np.where(live, choice, resting)] = 1
+
+def _in_decimals(search: "Search") -> Worth:
+    moves = len(search.table.target)
+    if moves > MOST_DECIMAL_MOVES:
+        raise BeyondFloats
+    with localcontext(prec=chains.DIGITS):
+        score = passes.as_kind(search.aim.score, Decimal)
+        value, size = search.improve(score, MOST_DECIMAL_STEPS // moves)
+    return Worth(value.astype(float), size.astype(float))
+
+
+class Search:
+    """`choice` has the move for each rival group. `mine` marks the finisher's groups."""
+
+    def __init__(self, table: Table, aim: Aim, bar: Any) -> None:
+        self.table, self.aim, self.bar = table, aim, bar
+        self.mine = (passes.signs(table, aim.sign) == aim.finisher)[table.owner]
+        self.goal = table.ended if aim.must_end else table.won
+        self.can_stall = not reach.always_ends(table)
+        self.unbounded = np.zeros(len(table.won), np.bool_)
+        self.hopeful = self._survey()
+        self.choice = self._guess()
+
+    def odds(self, choice: Array) -> Array:
+        odds = np.zeros(len(self.table.target), np.int64)
+        odds[choice] = 1
         return odds
 
-    def worth(choice: Array, score: Array) -> Array:
-        value = values(table, score, odds_of(choice), endless)
-        value[~inside & np.isnan(endless)] = np.nan
-        return value
+    def is_open(self) -> Array:
+        """The groups in which there is still something to play for."""
+        return (self.hopeful & ~self.unbounded)[self.table.owner]
 
-    def best_moves(value: Array) -> Array:
-        known = value == value
-        tie = 0 if value.dtype == object else passes.TIE
-        lowest = -1 - 2 * abs(value[known]).max(initial=0)
-        merit = passes.merits(table, np.where(known, value, 0), sign)
-        return passes.are_best(table, np.where(safe, merit, lowest), tie)
+    def improve(self, score: Array, most_rounds: float = np.inf) -> Worth:
+        tried = set[int]()  # rounding could make a few equal strategies take turns for ever
+        while len(tried) < most_rounds:
+            tried.add(crc32(self.choice.data))
+            worth, unbounded = self._evaluate(score), self.unbounded
+            better = self._switch(passes.best_moves(self.table, worth, self.aim.sign))
+            if crc32(better.data) in tried and unbounded is self.unbounded:
+                return worth
+            self.choice = better
+        raise BeyondFloats
 
-    def progressing(liked: Array, otherwise: Array) -> Array:
-        """The finisher's liked moves where they make progress, and the other side's first."""
-        return np.where(mine, _progress(table, goal, mine, liked, otherwise), _first(table, liked))
+    def _survey(self) -> Array:
+        """Where the finisher can get to the goal: surely, if the game must end."""
+        table = self.table
+        if not self.can_stall:
+            return np.ones(len(table.won), np.bool_)
+        if self.aim.must_end:
+            return reach.sure_to_end(table, self.mine)
+        return reach.attract(table, self.goal, np.ones(len(table.target), np.bool_), self.mine)[0]
 
-    floats = score.astype(np.float64)
-    choice = progressing(safe, safe)
-    guess = worth(choice, floats) if np.isnan(endless) else floats.copy()
-    guess[np.isnan(guess)] = -finisher * np.inf
-    guess = passes.estimates(table, floats, sign, guess)
-    choice = progressing(best_moves(np.where(np.isfinite(guess), guess, np.nan)) & safe, safe)
+    def _guess(self) -> Array:
+        """Some passes over the table, which cost far less than rounds of improvement."""
+        table, aim, hopeful = self.table, self.aim, self.hopeful
+        if len(table.target) == len(table.roll):  # there is nothing to choose
+            return np.arange(len(table.roll), dtype=np.int32)
+        score = aim.score.astype(float)
+        value = np.where(hopeful, score, -aim.finisher * np.inf if aim.must_end else 0)
+        watched(partial(passes.estimate, table, score, aim.sign, value), self.bar)
+        value[~np.isfinite(value)] = np.nan
+        liked = passes.best_moves(table, Worth(value, abs(value)), aim.sign)
+        if not self.can_stall:
+            return passes.first_allowed(table, liked)
+        safe = hopeful[table.target] | (not aim.must_end)
+        return np.where(self.is_open(), self._progressing(liked & safe, safe), self._resting())
 
-    for scores in (floats, score) if score.dtype == object else (floats,):
-        tried = set()  # rounding could make a few equal strategies take turns for ever
-        while True:
-            tried.add(crc32(choice.data))
-            value = worth(choice, scores)
-            best = best_moves(value)
-            wrong = live & ~best[choice]
-            if (wrong & ~mine).any():  # the finisher learns only from the best reply
-                better = np.where(wrong & ~mine, _first(table, best), choice)
-            elif wrong.any():
-                switched = odds_of(np.where(wrong, _first(table, best), choice)) > 0
-                better = np.where(mine, progressing(switched, odds_of(choice) > 0), choice)
-            else:
-                break
-            if crc32(better.data) in tried:
-                break
-            choice = better
-    return value, odds_of(choice)
+    def _resting(self) -> Array:
+        """Where the finisher has no hope: moves that keep it so, but end the game if they can."""
+        table = self.table
+        idle = ~self.hopeful[table.target] | self.mine[table.group]
+        idle |= (table.group_sums(idle.astype(np.int32)) == 0)[table.group]
+        return reach.attract(table, table.ended | self.hopeful, idle)[1]
 
+    def _progressing(self, liked: Array, otherwise: Array) -> Array:
+        """The first liked moves; but the finisher's make progress, by other moves if need be."""
+        table = self.table
+        near, choice = reach.attract(table, self.goal, liked, self.mine)
+        if (self.hopeful & ~near).any():
+            detour = reach.attract(table, near, otherwise, self.mine)[1]
+            choice = np.where(near[table.owner], choice, detour)
+        return np.where(self.mine, choice, passes.first_allowed(table, liked))
 
-def attract(
-    table: Table,
-    goal: Array,
-    allowed: Array,
-    mine: Array | None = None,
-    barred: Array | None = None,
-) -> tuple[Array, Array]:
-    """The positions that have some chance to get to `goal`, and a move towards it for each group.
+    def _evaluate(self, score: Array) -> Worth:
+        over = self.table.ended | ~self.hopeful
+        worth = chains.worth(self.table, score, self.odds(self.choice), over, self.bar)
+        if self.aim.must_end:
+            worth.value[~self.hopeful] = np.nan
+        return worth
 
-    Only `allowed` moves count, and the groups that are not `mine` do their best to keep away.
-    No way leads through a `barred` position.
-    """
-    need = np.ones(len(table.roll), np.int32)
-    if mine is not None:
-        allowed, need = allowed | ~mine[table.group], np.where(mine, need, table.rivals)
-    if barred is not None:
-        allowed = allowed & ~barred[table.source]
-    inside, choice = goal.copy(), _first(table, allowed)
-    _attract(table.group, table.owner, table.target, allowed, need, inside, choice)
-    return inside, choice
-
-
-def _region(table: Table, goal: Array, mine: Array, surely: bool) -> tuple[Array, Array]:
-    """Where the finisher can get to `goal`, surely or with some chance, and by which moves."""
-    safe = np.ones(len(table.target), np.bool_)
-    doomed = np.zeros(len(goal), np.bool_)
-    while True:
-        inside = attract(table, goal, safe, mine, doomed)[0]
-        if not surely or (inside | doomed).all():
-            return inside, safe
-        doomed = attract(table, ~inside, np.ones_like(safe), ~mine)[0]
-        safe = ~doomed[table.target]
-
-
-def _progress(table: Table, goal: Array, mine: Array, liked: Array, otherwise: Array) -> Array:
-    near, choice = attract(table, goal, liked, mine)
-    return np.where(near[table.owner], choice, attract(table, near, otherwise, mine)[1])
-
-
-def _first(table: Table, allowed: Array) -> Array:
-    """Each group's first allowed move, or just its first."""
-    return np.flatnonzero(passes.first_best(table, allowed))
-
-
-@kernel
-def _attract(
-    group: Array,
-    owner: Array,
-    target: Array,
-    allowed: Array,
-    need: Array,
-    inside: Array,
-    choice: Array,
-) -> None:
-    """Breadth first and backwards. A group draws its position in once `need` of its moves are."""
-    entry, following = np.full(len(inside), -1, np.int32), np.empty(len(target), np.int32)
-    for move in range(len(target) - 1, -1, -1):
-        if allowed[move]:
-            following[move], entry[target[move]] = entry[target[move]], move
-    queue, done = list(np.flatnonzero(inside)), 0
-    while done < len(queue):
-        move, done = entry[queue[done]], done + 1
-        while move >= 0:
-            need[group[move]] -= 1
-            if need[group[move]] == 0:
-                choice[group[move]], position = move, owner[group[move]]
-                if not inside[position]:
-                    inside[position] = True
-                    queue.append(np.int64(position))
-            move = following[move]
+    def _switch(self, best: Array) -> Array:
+        table, choice, is_open = self.table, self.choice, self.is_open()
+        wrong, better = is_open & ~best[choice], passes.first_allowed(table, best)
+        if (replies := wrong & ~self.mine).any():
+            return np.where(replies, better, choice)
+        if not (self.can_stall and wrong.any()):
+            return np.where(wrong, better, choice)
+        switched = self.odds(np.where(wrong, better, choice)) > 0
+        if self.aim.gains:
+            endless = self.hopeful & reach.stuck(table, switched, table.ended)
+            if endless.any():  # it went round by choice, so each round gains
+                safe = self.hopeful[table.target] & self.hopeful[table.source]
+                self.unbounded = self.unbounded | reach.leading_to(table, endless, safe)
+                return choice
+        progressing = self._progressing(switched, self.odds(choice) > 0)
+        return np.where(is_open & self.mine, progressing, choice)

@@ -10,19 +10,57 @@ the chance of reaching it on to its moves. Both loops are written once: compiled
 arrays of floats, and as plain Python on lists of fractions.
 """
 
+from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from dicelab.checks import as_fraction
 from dicelab.jit import kernel
 from dicelab.table import Array, Table
 
 # Values this close, relative to their size, count as equal. Rounding errors are about 1e-15.
 TIE = 1e-12
-SWEEPS = 200
+_TIES = {float: TIE, Decimal: Decimal("1e-380"), Fraction: 0}
+SWEEPS = 60
 
-fractions: Any = np.frompyfunc(Fraction, 2, 1)
+
+class Aim(NamedTuple):
+    score: Array  # what each position adds to the result
+    sign: int  # +1 if the first player wants it high
+    finisher: int  # the sign of the side that has to end the game
+    must_end: bool  # if not, endless play is worth 0
+    gains: bool  # whether moves can score along the way
+
+
+class Worth(NamedTuple):
+    value: Array
+    size: Array  # the mean absolute payoff, against which errors and ties are measured
+
+
+def kind_of(numbers: Array) -> type:
+    """float, Fraction or Decimal."""
+    return (
+        next((type(n) for n in numbers if n == n), Fraction) if numbers.dtype == object else float
+    )
+
+
+def tie_of(numbers: Array) -> Any:
+    return _TIES.get(kind_of(numbers), 0)
+
+
+def as_kind(numbers: Array, kind: type) -> Array:
+    if kind is float:
+        return numbers.astype(float)
+    exact = map(as_fraction, numbers.tolist())
+    return np.array([kind(n.numerator) / n.denominator for n in exact], object)
+
+
+def ratios(top: Array, bottom: Array, kind: type) -> Array:
+    if kind is float:
+        return (top / bottom).astype(float, copy=False)
+    return np.frompyfunc(lambda a, b: kind(int(a)) / int(b), 2, 1)(top, bottom)
 
 
 def values(table: Table, score: Array, play: Array | int) -> Array:
@@ -32,21 +70,34 @@ def values(table: Table, score: Array, play: Array | int) -> Array:
     minimise. A position is NaN if the strategy can get to a group for which it has no move.
     """
     sign, odds = (play, np.empty(0, np.int64)) if isinstance(play, int) else (0, play)
-    arrays = signs(table, sign), table.first_group, table.weight, table.first_move, table.target
     if score.dtype == object:
         exact = score.tolist()
-        _backward(0, len(exact), exact, exact, *(array.tolist() for array in (*arrays, odds)))
+        arrays = (*_arrays(table, sign, table.weight), odds)
+        _backward(0, len(exact), exact, exact, *(array.tolist() for array in arrays))
         return np.array(exact, object)
     floats = score.astype(np.float64)
-    _compiled_backward(0, len(floats), floats, floats, *arrays, odds)
+    _compiled_backward(
+        0, len(floats), floats, floats, *_arrays(table, sign, table.float_weight), odds
+    )
     return floats
 
 
-def estimates(table: Table, score: Array, sign: int, value: Array) -> Array:
-    """With loops, repeated passes from a first guess `value` come close to the best values."""
-    arrays = signs(table, sign), table.first_group, table.weight, table.first_move, table.target
-    _repeat(table.cuts, value, score, *arrays)
-    return value
+def with_size(table: Table, score: Array, value: Array, sign: int) -> Worth:
+    """Add to the values under best play their size, which differs only if payoffs can cancel."""
+    worth = Worth(value, abs(value))
+    if score.dtype == object or score.min() >= 0 or score.max() <= 0:
+        return worth
+    odds = first_best(table, best_moves(table, worth, sign))
+    return Worth(value, values(table, abs(score), odds))
+
+
+def estimate(table: Table, score: Array, sign: int, value: Array, watch: Array) -> None:
+    """With loops, repeated passes bring a first guess `value` close to the best values."""
+    _repeat(table.cuts, watch, value, score, *_arrays(table, sign, table.float_weight))
+
+
+def _arrays(table: Table, sign: int, weight: Array) -> tuple[Array, ...]:
+    return signs(table, sign), table.first_group, weight, table.first_move, table.target
 
 
 def signs(table: Table, sign: int) -> Array:
@@ -57,20 +108,13 @@ def signs(table: Table, sign: int) -> Array:
     return by_position
 
 
-def merits(table: Table, value: Array, sign: int) -> Array:
-    """What each move is worth to the player who makes it."""
-    return value[table.target] * (
-        sign if table.second is None else signs(table, sign)[table.source]
-    )
-
-
-def chances(table: Table, odds: Array, exact: bool = False) -> Array:
+def chances(table: Table, odds: Array, kind: type = float) -> Array:
     """The chance that each move is the next one made from its position."""
-    if exact:
-        totals = np.maximum(table.group_sums(odds), 1)[table.group]
-        rolls = fractions(table.weight, table.ways[table.owner])
-        return rolls[table.group] * fractions(odds, totals)
-    return _shares(table.first_move, table.roll_chance, odds)
+    if kind is float:
+        return _shares(table.first_move, table.roll_chance, odds)
+    totals = np.maximum(table.group_sums(odds), 1)[table.group]
+    rolls = ratios(table.weight, table.ways[table.owner], kind)
+    return rolls[table.group] * ratios(odds, totals, kind)
 
 
 @kernel
@@ -94,31 +138,62 @@ def visits(table: Table, chance: Array, start: int) -> Array:
     return mass
 
 
-def are_best(table: Table, merit: Array, tie: float = 0.0) -> Array:
-    """Whether each move has the highest merit in its group."""
-    best = np.maximum.reduceat(merit, table.first_move[:-1])
-    return merit >= (best - tie * abs(best) if tie else best)[table.group]
+def best_moves(table: Table, worth: Worth, sign: int) -> Array:
+    """Whether each move is the best of its group, or ties with it. A NaN is worse than any."""
+    best = np.ones(len(table.target), np.bool_)
+    arrays = (*worth, signs(table, sign), table.first_group, table.first_move, table.target)
+    if worth.value.dtype == object:
+        _best_moves(*(array.tolist() for array in arrays), tie_of(worth.value), best)  # type: ignore[call-arg]
+    else:
+        _compiled_best_moves(*arrays, TIE, best)
+    return best
 
 
-def first_best(table: Table, merit: Array, tie: float = 0.0) -> Array:
+def first_best(table: Table, merit: Array) -> Array:
     """Odds that pick, in each group, the first move of the highest merit."""
     odds = np.zeros(len(merit), np.int64)
-    if merit.dtype == object:
-        _first_best(table.first_move.tolist(), merit.tolist(), 0, odds)
-    else:
-        _compiled_first_best(table.first_move, merit.astype(np.float64, copy=False), tie, odds)
+    odds[first_allowed(table, merit if merit.dtype == bool else merit.astype(float))] = 1
     return odds
 
 
-def _first_best(first_move: Any, merit: Any, tie: float, odds: Array) -> None:
-    for group in range(len(first_move) - 1):
-        move = first_move[group]
-        best = merit[move]
-        for rival in range(move + 1, first_move[group + 1]):
-            best = max(best, merit[rival])
-        while merit[move] < best - tie * abs(best):
-            move += 1
-        odds[move] = 1
+def first_allowed(table: Table, allowed: Array) -> Array:
+    """Each group's first allowed move, or just its first."""
+    return _first_highest(table.first_move, allowed)
+
+
+@kernel
+def _first_highest(first_move: Array, merit: Array) -> Array:
+    choice = first_move[:-1].copy()
+    for group in range(len(choice)):
+        for move in range(first_move[group] + 1, first_move[group + 1]):
+            if merit[move] > merit[choice[group]]:
+                choice[group] = move
+    return choice
+
+
+def _best_moves(
+    value: Any,
+    size: Any,
+    sign: Any,
+    first_group: Any,
+    first_move: Any,
+    target: Any,
+    tie: Any,
+    best: Array,
+) -> None:
+    for position in range(len(value)):
+        aim = sign[position]
+        for group in range(first_group[position], first_group[position + 1]):
+            top = -1  # the best position on offer
+            for move in range(first_move[group], first_move[group + 1]):
+                here = target[move]
+                if value[here] == value[here] and (top < 0 or aim * value[here] > aim * value[top]):
+                    top = here
+            for move in range(first_move[group], first_move[group + 1] if top >= 0 else 0):
+                here = target[move]
+                best[move] = value[here] == value[here] and (
+                    aim * (value[top] - value[here]) <= tie * max(size[top], size[here])
+                )
 
 
 def _backward(
@@ -156,14 +231,15 @@ def _backward(
 
 
 @kernel
-def _repeat(cuts: Array, value: Array, score: Array, *arrays: Array) -> None:
+def _repeat(cuts: Array, watch: Array, value: Array, score: Array, *arrays: Array) -> None:
     no_odds = np.empty(0, np.int64)
     for part in range(len(cuts) - 1):
         low, high = cuts[part], cuts[part + 1]
+        watch[1] += high - low
         for _ in range(SWEEPS):
             before = value[low:high].sum()
             _compiled_backward(low, high, value, score, *arrays, no_odds)
-            if not abs(value[low:high].sum() - before) > 1e-14 * abs(before):
+            if not abs(value[low:high].sum() - before) > 1e-10 * abs(before) or watch[0]:
                 break
 
 
@@ -175,5 +251,5 @@ def _forward(mass: Array, first_exit: Array, target: Array, chance: Array) -> No
 
 
 _compiled_backward = kernel(_backward)
-_compiled_first_best = kernel(_first_best)
+_compiled_best_moves = kernel(_best_moves)
 _compiled_forward = kernel(_forward)

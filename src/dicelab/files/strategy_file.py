@@ -43,7 +43,7 @@ def _moves(source: Source) -> list[tuple[int, list[str]]]:
         if not lacks[-1]:
             return list(found.values())
         rolls = {i: int(roll[1]) for i, cell in enumerate(header) if (roll := ROLL.fullmatch(cell))}
-        if len(rolls) < 2 or {"totalrolled", "removed"} & {*map(key, header)}:
+        if not rolls or {"totalrolled", "removed"} & {*map(key, header)}:
             return None
         # An index's column may have no heading. Then only a full run of rolls tells a header.
         in_a_run = not key(header[0]) and len(rolls) > 2 and set(np.diff([*rolls.values()])) == {1}

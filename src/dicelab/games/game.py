@@ -1,7 +1,7 @@
 """Any dice game, from plain functions."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from itertools import compress
+from dataclasses import fields
 from typing import Any
 from zlib import crc32
 
@@ -9,7 +9,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from dicelab.checks import Refusal
+from dicelab.checks import Refusal, as_fraction
+from dicelab.games import slips
+from dicelab.games.outcomes import Gain
 from dicelab.games.walk import Walk, blame, show
 from dicelab.rules import Rules
 from dicelab.table import Array, Table, spans
@@ -23,13 +25,15 @@ class Game(Rules):
     `dice` lists the equally likely rolls, or maps each roll to a weight, or is a function of the
     position that returns either. A choice made without dice has the one roll None.
 
-    `moves(position, roll)` returns the next position, an `End`, or a dict from moves to either.
+    `moves(position, roll)` returns the next position, an `End` or a `Gain`; or a dict from moves
+    to any of those.
 
     `player(position)` says who chooses: 0, or 1, who plays against 0.
     """
 
     strategies = ()
-    scores = ("score",)
+    scores = ("score", "points")
+    walked = True
     columns = ("Position", "Roll", "Move", "After")
 
     def __init__(
@@ -44,11 +48,23 @@ class Game(Rules):
                 raise Refusal(f"{name} must be a function, not {show(function)}.")
         self.start, self._name = start, getattr(moves, "__name__", "moves")
         walk = Walk(start, dice, moves)
+        slips.check(walk)
         self._positions, self._labels = walk.positions, walk.number
         self._rolls, self._moves = list(walk.roll_code), list(walk.move_code)
         self._table = _arrange(walk, player)
         self._numbers = np.argsort(self._table.label)
-        self._mark = crc32(self._table.target.data, crc32(self._table.weight.data))
+        self.players = 2 if player else 1
+        self._mark = _mark(self._table, self.score("score"))
+
+    def __eq__(self, other: object) -> bool:
+        """A game that is made again, as by rerunning its cell, is the same game."""
+        if not isinstance(other, Game) or self._mark != other._mark:
+            return False
+        mine, theirs = ((game._positions, game._rolls, game._moves) for game in (self, other))
+        return mine == theirs or repr(mine) == repr(theirs)  # its classes may be new as well
+
+    def __hash__(self) -> int:
+        return self._mark
 
     def __repr__(self) -> str:
         return f"Game({self._name}, {len(self._positions):,} positions, #{self._mark:08x})"
@@ -64,18 +80,23 @@ class Game(Rules):
         return len(self._table.target)
 
     def describe(self) -> str:
-        table = self._table
+        table, gains = self._table, np.count_nonzero(self._table.gains)
         return (
             f"{'One player' if table.second is None else 'Two players'}, "
-            f"{np.count_nonzero(~table.ended):,} positions and {len(table.target):,} moves, "
+            f"{np.count_nonzero(~table.ended) - gains:,} positions and "
+            f"{len(table.target) - gains:,} moves, "
             f"{'without' if table.cuts is None else 'with'} loops."
         )
 
     def score(self, objective: str) -> Array:
         table = self._table
         score = np.zeros(len(table.won), object)
-        score[table.ended] = [self._positions[end].score for end in table.label[table.ended]]
+        scoring = table.ended | table.gains
+        score[scoring] = [self._positions[label].score for label in table.label[scoring]]
         return score
+
+    def named_positions(self) -> Array:
+        return self._numbers[~(self._table.ended | self._table.gains)[self._numbers]]
 
     def locate(self, position: Any, roll: Any = None) -> int:
         try:
@@ -90,7 +111,10 @@ class Game(Rules):
         return int(self._numbers[label])
 
     def read_position(self, label: int) -> Any:
-        return self._positions[label]
+        position = self._positions[label]
+        while isinstance(position, Gain):
+            position = position.position
+        return position
 
     def read_roll(self, roll: int) -> Any:
         return self._rolls[roll]
@@ -104,6 +128,10 @@ def _arrange(walk: Walk, player: Callable[[Any], int] | None) -> Table:
     groups, roll, weight, rivals, action, target = map(
         np.asarray, (walk.groups, walk.roll, walk.weight, walk.rivals, walk.action, walk.target)
     )
+    if walk.heavy:
+        weight = np.where(
+            weight < 0, np.array([0, *walk.heavy], object)[-weight.clip(max=0)], weight
+        )
     size, first_move = len(groups), _starts(rivals)
     owner = np.repeat(np.arange(size, dtype=np.int32), groups)
     thrown = groups > 0
@@ -111,11 +139,12 @@ def _arrange(walk: Walk, player: Callable[[Any], int] | None) -> Table:
 
     idle = (rivals == 1) & (target[first_move[:-1]] == owner)
     idle &= (np.bincount(owner[~idle], minlength=size) > 0)[owner]  # else it is a trap, and stays
-    wasted = np.zeros(size, np.int64)
+    wasted = np.zeros(size, weight.dtype)
     np.add.at(wasted, owner[idle], weight[idle])
 
     exits = first_move[_starts(groups)]
-    graph = sparse.csr_array((np.ones(len(target), np.bool_), target, exits), (size, size))
+    graph = sparse.csr_array((np.ones(len(target), np.bool_), target.copy(), exits), (size, size))
+    graph.sum_duplicates()  # on which SciPy 1.13 and 1.14 hang
     parts, part = connected_components(graph, connection="strong")
     # SciPy finishes a component only after all that it leads to, and the table checks this.
     # Within one, later finds come first, which speeds up the sweeps that solve it.
@@ -128,8 +157,10 @@ def _arrange(walk: Walk, player: Callable[[Any], int] | None) -> Table:
     loops = parts < size or (target[moves] == np.repeat(owner[kept], rivals[kept])).any()
     won, second = np.zeros(size, np.bool_), np.zeros(size, np.bool_)
     won[groups == 0] = [walk.positions[end].won for end in np.flatnonzero(groups == 0)]
+    gain = np.fromiter((isinstance(position, Gain) for position in walk.positions), np.bool_, size)
     if player:
-        second[groups > 0] = _seats(player, list(compress(walk.positions, groups.tolist())))
+        choosing = np.flatnonzero((groups > 0) & ~gain).tolist()
+        second[choosing] = _seats(player, [walk.positions[number] for number in choosing])
     return Table(
         start=int(number[0]),
         first_group=_starts(np.bincount(owner[kept], minlength=size)[label]),
@@ -144,7 +175,21 @@ def _arrange(walk: Walk, player: Callable[[Any], int] | None) -> Table:
         target=number[target[moves]],
         cuts=_starts(np.bincount(part)).astype(np.int64) if loops else None,
         second=second[label] if second.any() else None,
+        gain=gain[label] if gain.any() else None,
     )
+
+
+def _mark(table: Table, score: Array) -> int:
+    """A checksum of all that decides how the game goes."""
+    arrays = [getattr(table, field.name) for field in fields(table)]
+    mark = 0
+    for array in *arrays, np.flatnonzero(score), score[score != 0]:
+        if isinstance(array, np.ndarray) and array.dtype == object:
+            parts = (part for number in array for part in as_fraction(number).as_integer_ratio())
+            mark = crc32(" ".join(map(hex, parts)).encode(), mark)
+        elif isinstance(array, np.ndarray):
+            mark = crc32(array.data, mark)
+    return mark
 
 
 def _seats(player: Callable[[Any], int], positions: list[Any]) -> list[int]:

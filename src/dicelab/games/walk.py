@@ -10,17 +10,16 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count, islice
 from math import lcm
-from numbers import Rational
 from struct import pack
 from typing import Any, NamedTuple, NoReturn
 
 import psutil
 
-from dicelab.checks import Refusal, as_fraction, flag, is_finite
+from dicelab.checks import Refusal, as_fraction, is_finite
+from dicelab.games.outcomes import End, Gain
 from dicelab.progress import progress
 
 MOST_POSITIONS, MOST_WALKED, MOST_BYTES = 2_500_000, 15_000_000, 800_000_000
@@ -28,23 +27,6 @@ MOST_STEPS = 500_000  # from the start; a thin game grows slowly, and would be l
 MOST_ROLLS, DIGITS = 1_000_000, 4_000
 HUGE = 10**DIGITS
 BATCH = 8000  # calls
-
-
-@dataclass(frozen=True)
-class End:
-    """The end of a game: whether player 0 has `won`, and their `score`, of which less is better."""
-
-    won: bool
-    score: Any = 0
-
-    def __post_init__(self) -> None:
-        if self.won is not True and self.won is not False:
-            object.__setattr__(self, "won", flag("won", self.won))
-        if type(self.score) is not int and not is_finite(self.score):
-            raise Refusal(f"A score is a finite number, not {self.score!r}.")
-
-
-WIN, LOSS = End(True), End(False)
 
 
 class Dice(NamedTuple):
@@ -63,8 +45,10 @@ class Walk:
         self.groups = array("i")  # by position
         self.roll, self.weight, self.rivals = array("i"), array("q"), array("i")  # by group
         self.action, self.target = array("i"), array("i")  # by move
-        self._moves, self._known_dice = moves, dict[Any, Dice]()
-        self._dice: Any = dice if callable(dice) else self._read_dice(dice, "dice")
+        # A weight past 64 bits is kept here, and stands in `weight` as -1, -2 and so on.
+        self.heavy: dict[int, int] = defaultdict(count(-1, -1).__next__)
+        self.moves, self._known_dice = moves, dict[Any, Dice]()
+        self.dice: Any = dice if callable(dice) else self._read_dice(dice, "dice")
 
         _check_position(start, "start is")
         self.positions = [start]
@@ -87,11 +71,14 @@ class Walk:
                     bar.update(done - bar.n)
 
     def _expand(self, batch: list[Any]) -> None:
-        moves, number, code, known = self._moves, self.number, self.move_code, len(self.number)
-        fixed = self._dice if isinstance(self._dice, Dice) else None
+        number, code, known = self.number, self.move_code, len(self.number)
+        fixed = self.dice if isinstance(self.dice, Dice) else None
         target, action, rivals = [], [], []  # lists take numbers faster than arrays do
         for position in batch:
-            dice = _NO_DICE if isinstance(position, End) else fixed or self._dice_at(position)
+            if isinstance(position, _NOT_ASKED):
+                dice, moves = self._no_roll() if isinstance(position, Gain) else _NO_DICE, _go_on
+            else:
+                dice, moves = fixed or self.dice_at(position), self.moves
             self.groups.append(len(dice.rolls))
             self.roll += dice.codes
             self.weight += dice.weights
@@ -115,12 +102,15 @@ class Walk:
             whole.frombytes(pack(f"{len(more)}i", *more))  # twice as fast as `extend`
         self.positions += list(islice(reversed(number), len(number) - known))[::-1]
 
+    def _no_roll(self) -> Dice:
+        return self._read_dice([None], "a gain")
+
     def _find_fault(self, position: Any, dice: Dice, error: Exception) -> NoReturn:
         """Ask again, and this time look closely at each answer."""
         for roll in dice.rolls:
             call = f"At the position {show(position)} and the roll {show(roll)}, moves"
             try:
-                answer = self._moves(position, roll)
+                answer = self.moves(position, roll)
             except Exception as again:
                 raise blame(again, call) from again
             if isinstance(answer, dict) and not answer:
@@ -135,9 +125,9 @@ class Walk:
             "again: make it depend only on the position and the roll."
         ) from error
 
-    def _dice_at(self, position: Any) -> Dice:
+    def dice_at(self, position: Any) -> Dice:
         try:
-            return self._read_dice(self._dice(position), "it")
+            return self._read_dice(self.dice(position), "it")
         except Exception as error:
             raise blame(error, f"dice({show(position)})") from error
 
@@ -168,7 +158,9 @@ class Walk:
         if not weights:
             raise Refusal(f"{name} gives no rolls: give some, or [None] for a choice without dice.")
         codes = array("i", [self.roll_code[roll] for roll in weights])
-        dice = self._known_dice[key] = Dice(tuple(weights), codes, array("q", weights.values()))
+        light = sum(weights.values()) < 2**62
+        held = array("q", [weight if light else self.heavy[weight] for weight in weights.values()])
+        dice = self._known_dice[key] = Dice(tuple(weights), codes, held)
         return dice
 
     def _check_size(self, too_much: bool) -> None:
@@ -189,6 +181,7 @@ class Walk:
             )
 
 
+_NOT_ASKED = End, Gain
 _NO_DICE = Dice((), array("i"), array("q"))
 _SHORT = reprlib.Repr()
 _SHORT.maxtuple = _SHORT.maxfrozenset = _SHORT.maxset = _SHORT.maxlist = 20
@@ -200,6 +193,10 @@ def show(value: Any) -> str:
         return _SHORT.repr(value)
     except ValueError:  # Python will not print an integer of thousands of digits
         return "a huge number"
+
+
+def _go_on(gain: Any, _: Any, /) -> Any:
+    return gain.position
 
 
 def blame(error: Exception, call: str) -> Refusal:
@@ -240,9 +237,5 @@ def _whole_weights(weights: dict[Any, Any], name: str) -> dict[Any, int]:
                 "a weight is a number, 0 or more."
             )
     exact = {roll: as_fraction(weight) for roll, weight in weights.items() if weight}
-    scale, total = lcm(*(weight.denominator for weight in exact.values())), sum(exact.values())
-    if total * scale < 2**62:
-        return {roll: int(weight * scale) for roll, weight in exact.items()}
-    if all(isinstance(weight, Rational) for weight in weights.values()):
-        raise Refusal(f"{name} gives weights too fine to hold exactly: give them as floats.")
-    return {roll: max(1, round(weight / total * 2**61)) for roll, weight in exact.items()}
+    scale = lcm(*(weight.denominator for weight in exact.values()))
+    return {roll: int(weight * scale) for roll, weight in exact.items()}

@@ -63,12 +63,22 @@ def bars(
     return ax
 
 
-def columns(title: str, xlabel: str, ylabel: str, shares: pd.DataFrame) -> Axes:
-    """A bar at each number of the index, with the columns stacked."""
+def columns(
+    title: str, xlabel: str, ylabel: str, shares: pd.DataFrame, stacked: bool | None = None
+) -> Axes:
+    """A bar at each number of the index. The columns are stacked if they are parts of one whole."""
+    if stacked is None:
+        stacked = not shares.sum().max() <= 1.001 < shares.sum().sum()
     ax, below = chart(title, xlabel, ylabel, "y"), 0.0
-    for (name, share), ink in zip(shares.items(), colours_for(shares), strict=True):
-        ax.bar(shares.index, share, bottom=below, color=ink, label=name, in_layout=False)
-        below = below + share
+    is_numbered = not any(isinstance(label, str) for label in shares.index)
+    places = np.asarray(shares.index, float) if is_numbered else np.arange(len(shares))
+    width = 0.8 * min(np.diff(np.unique(places)), default=1) / (1 if stacked else shares.shape[1])
+    for i, ((name, share), ink) in enumerate(zip(shares.items(), colours_for(shares), strict=True)):
+        shift = 0 if stacked else (i - (shares.shape[1] - 1) / 2) * width
+        ax.bar(places + shift, share, width, below, color=ink, label=name, in_layout=False)
+        below = below + share.fillna(0) * stacked
+    if not is_numbered:
+        ax.set_xticks(places, shares.index)
     return _legend(ax)
 
 
@@ -138,16 +148,28 @@ def intervals(
     return _legend(ax)
 
 
-def heatmap(title: str, chances: pd.DataFrame, marks: Mapping[str, tuple[int, int]]) -> Axes:
-    """Win chances in a grid. `marks` are (row, column) labels of cells to frame."""
+def heatmap(
+    title: str, chances: pd.DataFrame, marks: Mapping[str, tuple[int, int]], style: str = ""
+) -> Axes:
+    """Numbers in a grid. `marks` are (row, column) labels of cells to frame.
+
+    If all lie from 0 to 1 they are shown as chances, unless there is a `style`, such as "{:.1f}".
+    """
+    least, most = chances.min().min(), chances.max().max()
+    if not style and least >= 0 and most <= 1 + 1e-9:
+        least, most = 0, 1
+    else:
+        style = style or ("{:,.0f}" if max(most, -least) >= 100 else "{:.3g}")
+    shades = (chances.astype(float) - least) / (most - least or 1)
     ax = chart(title, chances.columns.name, chances.index.name, height=1.6 + 0.33 * len(chances))
-    ax.imshow(chances, cmap="Blues", vmin=0, vmax=1.15, origin="lower", aspect="auto")
+    ax.imshow(shades, cmap="Blues", vmin=0, vmax=1.15, origin="lower", aspect="auto")
     ax.set_xticks(range(chances.shape[1]), chances.columns)
     ax.set_yticks(range(chances.shape[0]), chances.index)
     ax.grid(False)
     for (y, x), chance in np.ndenumerate(chances.to_numpy()):
-        ink = "white" if chance > 0.65 else INK
+        ink = "white" if shades.iloc[y, x] > 0.65 else INK
         text = ">99%" if 0.995 <= chance < 1 else "<1%" if 0 < chance < 0.005 else f"{chance:.0%}"
+        text = "" if pd.isna(chance) else style.format(chance) if style else text
         ax.text(x, y, text, ha="center", va="center", color=ink, fontsize=10, in_layout=False)
     for (label, (row, column)), edge in zip(marks.items(), (INK, colour("fewest")), strict=False):
         if row in chances.index and column in chances.columns:

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import matplotlib.pyplot as plt
 from cycler import cycler
 
+from dicelab import pictures
 from dicelab.plots.palette import BLUE, DARK_WOOD, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY
-from dicelab.study import pictures
 
 WIDTH = 6.2  # inches: narrow enough that the labels can be read on a phone
 Drawing = TypeVar("Drawing")

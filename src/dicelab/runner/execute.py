@@ -28,7 +28,7 @@ KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 # exit() would end the kernel quietly, and must fail as sys.exit() does.
 PRELUDE = """\
 __import__("gc").set_threshold(50_000)
-__import__("dicelab.study.pictures").study.pictures.install()
+__import__("dicelab.pictures").pictures.install()
 exit = quit = __import__("sys").exit
 """
 for _name in "papermill", "blib2to3":  # we say what matters, once

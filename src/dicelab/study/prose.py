@@ -8,6 +8,8 @@ from IPython.display import Markdown, display
 from scipy.special import betainc
 
 from dicelab.analysis.sampling import wilson
+from dicelab.games.orchard import Orchard, Position
+from dicelab.games.shut_the_box import ShutTheBox
 from dicelab.rules import Rules
 
 pd.options.display.max_colwidth = None  # a note cut short is no use
@@ -25,9 +27,11 @@ def tidy(rows: pd.DataFrame, percent: str = "", digits: int = 2) -> pd.DataFrame
         if name in percent.split():
             shown[name] = ["" if pd.isna(share) else f"{share:z.{digits}%}" for share in rows[name]]
         elif game and name in (game.columns[0], game.columns[3]):
-            shown[name] = [game.show_position(position) for position in rows[name]]
-        elif game and name in (game.columns[2], "Move", "Best") and rows[name].dtype != bool:
-            shown[name] = [game.show_move(move) for move in rows[name]]
+            shown[name] = [game.show_position(p) if isinstance(p, tuple) else p for p in rows[name]]
+        elif (
+            game and name in (game.columns[2], "Move", "Shut", "Best") and rows[name].dtype != bool
+        ):
+            shown[name] = [m if isinstance(m, str) else game.show_move(m) for m in rows[name]]
     return shown.set_axis([""] * len(rows))
 
 
@@ -65,9 +69,13 @@ def _misfits(wins: Any, games: Any, chance: Any) -> Any:
 
 
 def _game_of(rows: pd.DataFrame) -> type[Rules] | None:
-    """The kind of game that made these rows or, failing that, whose own headings they have."""
-    kinds = Rules.__subclasses__()
-    named = [k for k in kinds if rows.attrs.get("rules", "").startswith(f"{k.__name__}(")]
-    shared = [heading for kind in kinds for heading in kind.columns]
-    headed = [k for k in kinds if any(h in rows and shared.count(h) == 1 for h in k.columns)]
-    return next(iter(named + headed), None)
+    """The kind of game that made these rows. pandas often drops that note, so their cells count."""
+    for kind in Rules.__subclasses__():
+        if rows.attrs.get("rules", "").startswith(f"{kind.__name__}("):
+            return kind
+    for name, cell in rows.iloc[0].items() if len(rows) else ():
+        if isinstance(cell, Position):
+            return Orchard
+        if name in ShutTheBox.columns and isinstance(cell, tuple):
+            return ShutTheBox
+    return None

@@ -1,0 +1,84 @@
+"""Played games as data: a row for each move."""
+
+import numpy as np
+import pandas as pd
+
+from dicelab.analysis import goals
+from dicelab.analysis.audit import players
+from dicelab.analysis.goals import Objective
+from dicelab.analysis.sampling import stream
+from dicelab.analysis.space import describe_moves
+from dicelab.analysis.strategy import StrategyLike, as_strategy
+from dicelab.checks import Refusal, whole
+from dicelab.engines import logs, passes
+from dicelab.games.game import Game
+from dicelab.rules import Rules
+from dicelab.table import Array
+
+MOST_ROWS = 20_000_000  # on average; about 2 GB while the frame is made
+
+
+def play(
+    game: Rules,
+    strategy: StrategyLike = "optimal",
+    games: int = 1,
+    seed: int = 1,
+    objective: Objective = "win",
+) -> pd.DataFrame:
+    """A row for each move of some games. `objective` is what "optimal" plays for.
+
+    Rolls counts the throws so far, wasted ones included. Won says how that row's game ended.
+    """
+    games, played = whole("games", games, 1), as_strategy(game, strategy, objective)
+    table = game.table
+    played.check_ends(table.start, "a played game")
+    length = goals.visits(table, played.odds, table.start)[~table.ended].sum()
+    throws_lost = passes.ratios(table.wasted, np.maximum(table.ways, 1), float).max() > 1e12
+    rng, log = np.random.default_rng(stream(seed, played, "play")), None
+    if games <= MOST_ROWS / max(length, 1) and not throws_lost:
+        log = logs.play(table, played.odds, games, rng, 2 * MOST_ROWS)
+    if log is None:
+        raise Refusal(
+            f"A game takes {length:,.3g} moves on average, and the limits are {MOST_ROWS:,} rows "
+            "and 10^12 wasted rolls to a row. Play fewer games, or use simulate or evaluate."
+        )
+    moves, throws = log
+    after = table.target[moves]
+    last = np.flatnonzero(table.ended[after])
+    lengths = np.diff(last, prepend=-1)
+    columns = {
+        "Game": np.repeat(np.arange(1, len(last) + 1), lengths),
+        "Rolls": _running(throws, lengths),
+    }
+    own = {"Won": np.repeat(table.won[after[last]], lengths)}
+    if isinstance(game, Game):
+        own["Score"] = _running(_as_numbers(game.score("score"))[after], lengths)
+    if table.gains.any():
+        # A gain has no row: its score goes to the move that led to it.
+        shown = np.flatnonzero(~table.gains[table.source[moves]])
+        landed = np.flatnonzero(~table.gains[after])
+        own["Score"] = own["Score"][landed[np.searchsorted(landed, shown)]]
+        own["Won"], moves = own["Won"][shown], moves[shown]
+        columns = {name: column[shown] for name, column in columns.items()}
+    rows = pd.DataFrame(
+        columns | describe_moves(game, moves) | own | players(game, moves), copy=False
+    )
+    rows.attrs.update(rules=repr(game), played=played.name, aim=goals.describe_aim(objective))
+    return rows
+
+
+def _running(steps: Array, lengths: Array) -> Array:
+    """Running totals that begin again with each game."""
+    if steps.dtype == float:  # where a difference of long sums would lose digits
+        game = np.repeat(np.arange(len(lengths)), lengths)
+        return pd.Series(steps).groupby(game).cumsum().to_numpy()
+    totals, first = np.cumsum(steps), np.cumsum(lengths) - lengths
+    return totals - np.repeat(totals[first] - steps[first], lengths)
+
+
+def _as_numbers(score: Array) -> Array:
+    """Whole scores stay whole, and fractions exact."""
+    given = score[score != 0]
+    if all(number % 1 == 0 and abs(number) < 2**32 for number in given):
+        return score.astype(np.int64)
+    return score.astype(float) if any(isinstance(number, float) for number in given) else score

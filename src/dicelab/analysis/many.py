@@ -1,0 +1,85 @@
+"""One game, solved for many payoffs at once."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from dicelab.analysis.goals import refuse_gains
+from dicelab.checks import Refusal, cores
+from dicelab.engines import lanes
+from dicelab.progress import progress
+from dicelab.rules import Rules, need_solitaire
+from dicelab.table import Array
+
+STEPS_A_TASK = 20_000_000  # moves times cases, between two chances for Ctrl-C
+
+
+@dataclass(frozen=True, eq=False)
+class Many:
+    rules: Rules
+    values: Array  # each case's greatest mean payoff
+    _payoffs: Array = field(repr=False)  # the caller's own array, which may be huge
+    _threads: int = field(repr=False)
+
+    aim = "the greatest mean payoff"
+
+    @cached_property
+    def chances(self) -> Array:
+        """[case, end]: the chance of that end under best play, which takes the first of any tie."""
+        chances = np.empty(self._payoffs.shape)
+        if not np.array_equal(
+            _solve(self.rules, self._payoffs, chances, self._threads), self.values
+        ):
+            raise Refusal("The payoffs have changed since they were solved. Solve them again.")
+        return chances
+
+
+def solve_many(game: Rules, payoffs: Any, threads: int | None = None) -> Many:
+    """Best play for each row of `payoffs`, which has a column for each of `game.ends`."""
+    need_solitaire(game, "solve_many")
+    refuse_gains(game, "solve_many")
+    ends, threads = np.count_nonzero(game.table.ended), cores(threads)
+    try:
+        payoffs = np.asarray(payoffs)
+        payoffs = payoffs.astype(float) if payoffs.dtype == object else payoffs
+    except (TypeError, ValueError, OverflowError):
+        raise Refusal("payoffs must be numbers, in rows of one length: a row a case.") from None
+    if payoffs.ndim != 2 or payoffs.shape[1] != ends or payoffs.dtype.kind not in "biuf":
+        raise Refusal(
+            f"payoffs must be numbers of the shape (cases, {ends}), with a column for each of "
+            f"game.ends, not {payoffs.dtype} of the shape {payoffs.shape}."
+        )
+    return Many(game, _solve(game, payoffs, None, threads), payoffs, threads)
+
+
+def _solve(game: Rules, payoffs: Array, chances: Array | None, threads: int) -> Array:
+    table, values = game.table, np.empty(len(payoffs))
+    width = lanes.width_for(table)
+    size = width * max(1, STEPS_A_TASK // (width * (len(table.target) + len(table.won))))
+
+    def task(first: int) -> int:
+        cases = slice(first, first + size)
+        some = np.ascontiguousarray(payoffs[cases], float)
+        if not lanes.solve(table, some, values[cases], None if chances is None else chances[cases]):
+            case, end = np.argwhere(~np.isfinite(some))[0]
+            raise Refusal(
+                f"payoffs[{first + case}, {end}] is {some[case, end]}: give a finite number."
+            )
+        return len(some)
+
+    if len(payoffs) <= size:
+        task(0)
+        return values
+    pool = ThreadPoolExecutor(threads)
+    try:
+        with progress(len(payoffs), "cases") as bar:
+            # A few hundred tasks at a time, so that the queue does not grow with the cases.
+            for wave in range(0, len(payoffs), 256 * size):
+                for done in pool.map(task, range(wave, len(payoffs), size)[:256]):
+                    bar.update(done)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return values

@@ -1,0 +1,35 @@
+"""A strategy as people print it: a row for each position, and a column for each roll."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dicelab.analysis.space import as_index
+from dicelab.games.game import Game
+from dicelab.rules import Rules, table_of
+from dicelab.table import Array
+
+
+def printed_table(game: Rules, odds: Array) -> pd.DataFrame:
+    """A Game's positions and moves are as it gave them, and those of the others in words."""
+    table, as_given = table_of(game, "DataFrames and files"), isinstance(game, Game)
+    made = np.flatnonzero((odds > 0) & (table.possible & ~table.gains)[table.source])[::-1]
+    row, labels = pd.factorize(table.label[table.source[made]])
+    column, rolls = pd.factorize(table.roll[table.group[made]], sort=True)
+    codes: dict[tuple[int, int], set[int]] = {}
+    for i, j, code in zip(row.tolist(), column.tolist(), table.action[made].tolist(), strict=True):
+        codes.setdefault((i, j), set()).add(code)
+
+    def cell(own: set[int]) -> Any:
+        moves = [game.read_move(code) for code in sorted(own)]
+        if as_given and len(moves) == 1:
+            return moves[0]
+        return " or ".join(game.show_move(move) for move in moves if move != ())
+
+    cells = np.full((len(labels), len(rolls)), None if as_given else "", object)
+    for place, own in codes.items():
+        cells[place] = cell(own)
+    positions = map(game.read_position, labels.tolist())
+    index = as_index(positions if as_given else map(game.show_position, positions), game.columns[0])
+    return pd.DataFrame(cells, index, as_index(map(game.read_roll, rolls.tolist())), dtype=object)

@@ -1,0 +1,64 @@
+"""The best reply to a known strategy: to the replier, the other's choices are only more dice."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from math import lcm
+
+import numpy as np
+
+from dicelab.analysis.goals import Best, Objective, best_play
+from dicelab.analysis.strategy import Strategy, StrategyLike, for_seat
+from dicelab.checks import Refusal
+from dicelab.engines import reach
+from dicelab.engines.passes import Aim
+from dicelab.rules import Rules
+from dicelab.table import Array, Table
+
+
+def best_reply(
+    game: Rules, objective: Objective, aim: Aim, fixed: Mapping[int, StrategyLike], origin: int
+) -> Best:
+    if not isinstance(fixed, Mapping) or not set(fixed) <= {0, 1}:
+        raise Refusal("fixed gives a strategy for player 0 or 1, such as fixed={1: hold_at_20}.")
+    table = game.table
+    held = np.isin(table.seat, list(fixed))[table.owner]
+    odds = (~held[table.group]).astype(np.int64)
+    for seat, strategy in fixed.items():
+        odds += for_seat(game, strategy, objective, seat)
+    Strategy("fixed", game, odds).check(origin)
+
+    # Where the strategy has no move, which play from `origin` never meets, there is no value.
+    gaps = table.group_sums(odds) == 0
+    unknown = reach.leading_to(
+        table, np.isin(np.arange(len(table.won)), table.owner[gaps]), odds > 0
+    )
+    kept = np.flatnonzero(odds + gaps[table.group])
+    if aim.must_end and objective != "rolls" and 1 not in fixed:
+        aim = aim._replace(finisher=-aim.sign)  # only player 1 has a say in whether it ends
+    best = best_play(game, aim, _as_dice(table, odds + gaps[table.group], held, kept))
+    played = odds.copy()
+    free = ~held[table.group[kept]]
+    played[kept[free]] = best.odds()[free]
+    worth = best.worth()
+    worth.value[unknown] = np.nan
+    return Best(worth.value, lambda: worth, played.copy)
+
+
+def _as_dice(table: Table, odds: Array, held: Array, kept: Array) -> Table:
+    """The table with only the moves `kept`, each move of a `held` group as a roll of its own."""
+    group = table.group[kept]
+    opens = np.flatnonzero(held[group] | (np.diff(group, prepend=-1) > 0))
+    totals = np.where(held, table.group_sums(odds), 1)
+    scale = lcm(*np.unique(totals).tolist())
+    whole = object if scale * int(table.ways.max()) >= 2**62 else np.int64
+    group, share = group[opens], np.where(held[group], odds[kept], 1)[opens].astype(whole)
+    counts = np.bincount(table.owner[group], minlength=len(table.won))
+    return replace(
+        table,
+        first_group=np.append(0, np.cumsum(counts)).astype(np.int32),
+        first_move=np.append(opens, len(kept)).astype(np.int32),
+        roll=table.roll[group],
+        weight=table.weight[group].astype(whole) * share * (scale // totals[group].astype(whole)),
+        action=table.action[kept],
+        target=table.target[kept],
+    )

@@ -1,0 +1,71 @@
+"""What a fixed strategy is worth where positions can come back, and how often they do."""
+
+from collections.abc import Callable
+from decimal import Decimal, localcontext
+from typing import Any
+
+import numpy as np
+
+from dicelab.engines import linear, passes, reach
+from dicelab.engines.elimination import Chain
+from dicelab.engines.passes import Worth
+from dicelab.progress import progress
+from dicelab.table import MOST_PYTHON_MOVES, Array, Table
+
+DIGITS = 400  # of the decimals that stand in where floats will not do
+MOST_DECIMAL_WORK = 3e6  # for one component: a few seconds
+
+
+def values(table: Table, score: Array, odds: Array, must_end: bool) -> Array:
+    """As `passes.values`. Endless play is worth 0, or is NaN if the game `must_end`."""
+    made, gaps = odds > 0, np.zeros(len(table.won), np.bool_)
+    gaps[table.owner[table.group_sums(odds) == 0]] = True
+    stuck = reach.stuck(table, made, table.ended | gaps)
+    unknown = reach.leading_to(table, gaps | (stuck & must_end), made)
+    over = table.ended | stuck | unknown
+    with progress(None, "positions") as bar:
+        value = _widening(table, score, lambda own: worth(table, own, odds, over, bar).value)
+    value[unknown] = np.nan
+    return value
+
+
+def visits(table: Table, odds: Array, start: int, kind: type) -> Array:
+    """How often a game that is sure to end passes through each position, on average."""
+    over = table.ended | ~table.reached(odds > 0, start)
+    arrivals = passes.as_kind(np.arange(len(over)) == start, kind)
+    with progress(None, "positions") as bar:
+        return _widening(
+            table, arrivals, lambda own: _solver(table, odds, over, own, bar)(own, True)
+        )
+
+
+def worth(table: Table, score: Array, odds: Array, over: Array, bar: Any) -> Worth:
+    """For a strategy that is sure to get to a position that is `over`."""
+    solve = _solver(table, odds, over, score, bar)
+    # Gains and losses are added up apart, so that they cancel only once.
+    gains, losses = (np.where(own > 0, own, 0 * score) for own in (score, -score))
+    gains, losses = (solve(own, False) if own.any() else own for own in (gains, losses))
+    return Worth(gains - losses, gains + losses)
+
+
+def _solver(
+    table: Table, odds: Array, over: Array, like: Array, bar: Any
+) -> Callable[[Array, bool], Array]:
+    assert table.cuts is not None
+    kind = passes.kind_of(like)
+    chain = Chain(
+        table.first_exit, table.target, passes.chances(table, odds, kind), over, table.cuts
+    )
+    most_work = MOST_DECIMAL_WORK if kind is Decimal else np.inf
+    return lambda known, forwards: linear.solve(chain, known, forwards, bar, most_work)
+
+
+def _widening(table: Table, known: Array, solve: Callable[[Array], Array]) -> Array:
+    """Solve again in decimals, if floats would underflow."""
+    try:
+        return solve(known)
+    except linear.TooLong:
+        if len(table.target) > MOST_PYTHON_MOVES:
+            raise
+    with localcontext(prec=DIGITS):
+        return solve(passes.as_kind(known, Decimal)).astype(float)

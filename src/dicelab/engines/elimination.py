@@ -1,0 +1,168 @@
+"""Solve a chain's loops by elimination, without ever subtracting (Grassmann, Taksar and Heyman).
+
+The positions of a component are taken out one by one: a move to a position that is gone becomes
+that position's own moves. The chance to leave a position is then the sum of its ways out, never
+1 less the chance to stay. So no digits cancel, however seldom the loop is left.
+
+The code is written once: compiled it runs on floats, and as plain Python on fractions or decimals.
+"""
+
+from heapq import heappop, heappush
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+
+from dicelab.jit import kernel
+from dicelab.table import Array
+
+SOLVED, TOO_MUCH_WORK, TOO_LONG = range(3)
+LONGEST_STAY = 1e150  # steps; in a longer one, chances too small for a float could add up
+MOST_ENTRIES = 100_000_000  # 1.2 GB
+
+
+class Chain(NamedTuple):
+    """A game with its strategy fixed. Position p has the entries first[p] up to first[p + 1]."""
+
+    first: Array
+    target: Array
+    chance: Array  # 0 for a move that is not made
+    over: Array  # the positions at which play stops, whatever their entries
+    cuts: Array
+
+
+def eliminate(
+    chain: Chain, parts: Array, x: Array, forwards: bool, allowance: tuple[float, float], watch: Any
+) -> tuple[int, int]:
+    """Solve the components `parts` in turn, in `x`. Returns how many were, and why it stopped.
+
+    Each may take allowance[0] steps of work, and allowance[1] more for each of its entries.
+    """
+    solve = _eliminate if x.dtype == object else _compiled_eliminate
+    return solve(chain, parts, x, forwards, allowance, x.dtype != object, watch)
+
+
+def _eliminate(
+    chain: Chain,
+    parts: Array,
+    x: Array,
+    forwards: bool,
+    allowance: tuple[float, float],
+    floats: bool,
+    watch: Any,
+) -> tuple[int, int]:
+    for done, part in enumerate(parts):
+        low, high = chain.cuts[part], chain.cuts[part + 1]
+        if high - low == 1 and chain.over[low]:
+            continue
+        most_work = allowance[0] + allowance[1] * (chain.first[high] - chain.first[low])
+        outcome, factors = _factor(chain, low, high, most_work, floats, watch)
+        if outcome != SOLVED:
+            return done, outcome
+        if forwards:
+            _visits(chain, low, high, factors, x)
+        else:
+            _values(chain, low, high, factors, x)
+    return len(parts), SOLVED
+
+
+@register_jitable
+def _factor(chain: Chain, low: int, high: int, most_work: float, floats: bool, watch: Any) -> Any:
+    """Rewrite each position's moves until none leads to an earlier position of the component.
+
+    For position i, `place` and `share` list from start[2i] the earlier positions that were
+    replaced, and from start[2i + 1] the later ones at which it goes on, once it is left.
+    """
+    size, number = high - low, chain.chance.dtype
+    row, listed = np.zeros(size, number), np.zeros(size, np.bool_)
+    leave, out, stay = np.ones(size, number), np.ones(size, number), np.zeros(size)
+    start, place, share = np.zeros(2 * size + 1, np.int64), [np.int32(0)][:0], [row[0]][:0]
+    factors, waiting, work = (start, place, share, leave), [0][:0], 0
+    for i in range(size):
+        start[2 * i + 1] = start[2 * i + 2] = start[2 * i]
+        if chain.over[low + i]:
+            continue
+        out[i], steps = 0, 1.0  # the chance to leave the component; the steps that this row covers
+        for entry in range(chain.first[low + i], chain.first[low + i + 1]):
+            j = chain.target[entry] - low
+            if j < 0:
+                out[i] += chain.chance[entry]
+            elif chain.chance[entry]:
+                row[j] += chain.chance[entry]
+                if not listed[j]:
+                    listed[j] = True
+                    heappush(waiting, j)
+
+        while waiting and waiting[0] < i:
+            j = heappop(waiting)
+            through, row[j], listed[j] = row[j], 0, False
+            place.append(np.int32(j))
+            share.append(through)
+            out[i] += through * out[j]
+            if floats:
+                steps += through * stay[j]
+            for entry in range(start[2 * j + 1], start[2 * j + 2]):
+                k: Any = np.int64(place[entry])
+                row[k] += through * share[entry]
+                if not listed[k]:
+                    listed[k] = True
+                    heappush(waiting, k)
+            work += 1 + start[2 * j + 2] - start[2 * j + 1]
+
+        start[2 * i + 1], leave[i] = len(place), out[i]
+        for k in waiting:
+            if k != i:  # coming back to i is no way out
+                leave[i] += row[k]
+        if floats and steps > LONGEST_STAY * leave[i]:
+            return TOO_LONG, factors
+        while waiting:
+            k = waiting.pop()
+            if k != i:
+                place.append(np.int32(k))
+                share.append(row[k] / leave[i])
+            row[k], listed[k] = 0, False
+        start[2 * i + 2], out[i] = len(place), out[i] / leave[i]
+        if floats:
+            stay[i] = steps / leave[i]
+        watch[1] += 1
+        if work > most_work or len(place) > MOST_ENTRIES or watch[0]:
+            return TOO_MUCH_WORK, factors
+    return SOLVED, factors
+
+
+@register_jitable
+def _values(chain: Chain, low: int, high: int, factors: Any, x: Array) -> None:
+    """x comes in as each position's own score, and goes out as its value."""
+    start, place, share, leave = factors
+    for i in range(high - low):
+        if not chain.over[low + i]:
+            total = x[low + i]
+            for entry in range(chain.first[low + i], chain.first[low + i + 1]):
+                if chain.target[entry] < low and chain.chance[entry]:
+                    total += chain.chance[entry] * x[chain.target[entry]]
+            for entry in range(start[2 * i], start[2 * i + 1]):
+                total += share[entry] * x[low + place[entry]]
+            x[low + i] = total / leave[i]
+    for i in range(high - low - 1, -1, -1):
+        for entry in range(start[2 * i + 1], start[2 * i + 2]):
+            x[low + i] += share[entry] * x[low + place[entry]]
+
+
+@register_jitable
+def _visits(chain: Chain, low: int, high: int, factors: Any, x: Array) -> None:
+    """The same in mirror image: x comes in as arrivals from outside, and goes out as visits."""
+    start, place, share, leave = factors
+    for i in range(high - low):
+        for entry in range(start[2 * i + 1], start[2 * i + 2]):
+            x[low + place[entry]] += share[entry] * x[low + i]
+    for i in range(high - low - 1, -1, -1):
+        if not chain.over[low + i]:
+            x[low + i] /= leave[i]
+            for entry in range(start[2 * i], start[2 * i + 1]):
+                x[low + place[entry]] += share[entry] * x[low + i]
+            for entry in range(chain.first[low + i], chain.first[low + i + 1]):
+                if chain.target[entry] < low:
+                    x[chain.target[entry]] += chain.chance[entry] * x[low + i]
+
+
+_compiled_eliminate = kernel(_eliminate)

@@ -1,0 +1,41 @@
+"""What a move can lead to, other than a plain position."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+from dicelab.checks import Refusal, flag, is_finite
+
+
+@dataclass(frozen=True)
+class End:
+    """The end of a game: whether player 0 has `won`, and what is added to their `score`."""
+
+    won: bool
+    score: Any = 0
+
+    def __post_init__(self) -> None:
+        if self.won is not True and self.won is not False:
+            object.__setattr__(self, "won", flag("won", self.won))
+        _check_score(self.score)
+
+
+@dataclass(frozen=True)
+class Gain:
+    """Add `score` to player 0's, and go on from `position`, which may be an End."""
+
+    position: Hashable
+    score: Any
+
+    def __post_init__(self) -> None:
+        if self.position is None:
+            raise Refusal("A Gain leads to a position, or an end such as dl.WIN, and not to None.")
+        _check_score(self.score)
+
+
+def _check_score(score: Any) -> None:
+    if type(score) is not int and not is_finite(score):
+        raise Refusal(f"A score is a finite number, not {score!r}.")
+
+
+WIN, LOSS = End(True), End(False)

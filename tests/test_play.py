@@ -1,0 +1,115 @@
+"""Played games as data, and their grades."""
+
+import io
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from test_points import D6, hold_at, pig, solitaire_pig
+
+import dicelab as dl
+from dicelab.study import agrees
+
+BOX, GAMES = dl.ShutTheBox(), 20_000
+CHOICE = dl.ShutTheBox(6, one_die="low_sum", one_die_optional=True)
+ORCHARD, DUEL, TURNS = dl.Orchard(2, 2, 3, 2), pig(12), dl.Game((70, 0), D6, solitaire_pig)
+LOG = """\
+Game,Player,Open,Roll,Shut
+1,Ann,123456789,12,3+9
+1,Ann,1245678,3,1+2
+1,Ann,45678,2,
+2,007,123456789,2,2
+2,007,13456789,2,
+"""
+
+
+@pytest.mark.parametrize("game", [BOX, CHOICE, ORCHARD, DUEL, TURNS], ids=repr)
+def test_played_games_fit_the_exact_distributions(game):
+    log = dl.play(game, "random", GAMES)
+    last = log.groupby("Game").last()
+    assert list(last.index) == list(range(1, GAMES + 1))
+    exact = dl.length_distribution(game, "random")
+    for name, won in ("Win", True), ("Loss", False):
+        counts = np.bincount(last.Rolls[last.Won == won], minlength=len(exact))
+        assert agrees(counts, GAMES, exact[name].to_numpy())
+    position, *_, after = game.columns
+    same_game = log.Game == log.Game.shift(-1)
+    assert list(log[after][same_game]) == list(log[position].shift(-1)[same_game])
+    assert log.equals(dl.play(game, "random", GAMES)) and not log.equals(
+        dl.play(game, "random", GAMES, 2)
+    )
+
+
+@pytest.mark.parametrize(
+    ("game", "strategy", "objective"),
+    [
+        (BOX, "lowest", "win"),
+        (CHOICE, "random", "sum"),
+        (ORCHARD, "emptiest", "rolls"),
+        (DUEL, (hold_at(4), "random"), "win"),
+        (TURNS, "random", "score"),
+    ],
+    ids=range(5),
+)
+def test_luck_and_cost_add_up_and_cost_tends_to_that_of_the_mistakes(game, strategy, objective):
+    graded = dl.grade(game, dl.play(game, strategy, 4000), objective)
+    games, sign = graded.groupby("Game"), 1 if objective == "win" else -1
+    side = sign * (1 - 2 * graded.get("Player", 0))
+    added = (side * (graded.Luck - graded.Cost)).groupby(graded.Game).sum()
+    column = {"win": "Won", "sum": "Left", "rolls": "Rolls", "score": "Score"}[objective]
+    result = games[column].last().map(sum if objective == "sum" else float)
+    assert list(dl.evaluate(game, objective=objective) + added) == pytest.approx(
+        list(result), abs=1e-9
+    )
+    costs = games.Cost.sum()
+    assert graded.Cost.min() == 0
+    assert abs(costs.mean() - dl.mistakes(game, strategy, objective).Loss.sum()) < 5 * costs.sem()
+
+
+def test_a_typed_log_however_it_was_saved():
+    graded = dl.grade(BOX, io.StringIO(LOG))
+    assert list(graded) == ["Game", "Player", "Open", "Roll", "Shut", "Best", "Cost", "Luck"]
+    assert list(graded.Player[2:4]) == ["Ann", "007"] and graded.Best[1] == (1, 2)
+    assert graded.Luck[0] == pytest.approx(
+        dl.solve(BOX).value_at((1, 2, 4, 5, 6, 7, 8)) - dl.evaluate(BOX)
+    )
+    merged = re.sub(r"1,Ann(,1?[24]+5)", r",\1", LOG).replace(",", ";").replace("+", ",")
+    for source in (
+        io.BytesIO(f"Our evening\n\n{merged}\nA good one".encode("utf-16")),
+        pd.read_csv(io.StringIO(LOG)),
+    ):
+        assert dl.grade(BOX, source).equals(graded)
+
+
+@pytest.mark.parametrize("box", [dl.ShutTheBox(12), CHOICE])
+def test_a_played_log_reads_back_from_a_file(box):
+    log = dl.play(box, "random", 300)
+    again = dl.grade(box, io.StringIO(log.to_csv(index=False)))
+    assert list(again.Cost) == list(dl.grade(box, log).Cost)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("3,1+2", "3,3", "row 3: 3 is illegal at 1 2 4 5 6 7 8"),
+        ("3,1+2", "3,", "row 3: nothing is illegal"),
+        ("Ann,45678", "Ann,4567", "row 4: the game stands at 4 5 6 7 8, not 4 5 6 7"),
+        ("12,3+9", "13,4+9", "row 2: at 1 2 3 4 5 6 7 8 9 the roll 13"),
+        ("2,007", "1,007", "row 5: its game was over"),
+        ("3,1+2", "three,1+2", "row 3: TotalRolled is 'three'"),
+        ("Shut", "Flipped", "no column is headed Removed"),
+    ],
+)
+def test_a_bad_row_is_named(old, new, message):
+    with pytest.raises(ValueError, match=re.escape(message)):
+        dl.grade(BOX, io.StringIO(LOG.replace(old, new)))
+
+
+def test_what_cannot_be_played_is_refused():
+    with pytest.raises(ValueError, match="20,000,000 rows"):
+        dl.play(BOX, games=10**9)
+    with pytest.raises(ValueError, match="for ever"):
+        dl.play(dl.Game(0, [1], lambda p, roll: 1 - p))
+    over = dl.ShutTheBox(2, max_score_to_win=3)
+    assert dl.grade(over, dl.play(over)).empty
