@@ -10,7 +10,7 @@ endif
 # The pinned versions have wheels for Python 3.11 to 3.14, except on an Intel Mac.
 HAS_WHEELS := import platform as p, sys; print(sys.version_info < (3, 15) and (p.system(), p.machine()) != ("Darwin", "x86_64"))
 PINS = $(if $(filter True,$(shell $(PYTHON) -c '$(HAS_WHEELS)')),--constraint constraints.txt)
-PYTEST := $(PY) -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+PYTEST := $(PY) -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --nbval --nbval-current-env
 
 .PHONY: run test test-slow lab data
 
@@ -21,9 +21,9 @@ test: $(READY)
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
-	$(PYTEST) --nbval --nbval-current-env -m "not slow" $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
 
-test-slow: $(READY)  # the browser, Dask, killed processes, and the biggest games
+test-slow: $(READY)  # the browser, Dask, killed processes, and the longest games and notebooks
 	$(PYTEST) -m slow $(ARGS)
 
 lab: $(READY)

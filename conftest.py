@@ -5,8 +5,10 @@ import signal
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 
+pytest_plugins = ["phones"]
 _scratch = tempfile.TemporaryDirectory(prefix="dicelab-tests-")
 os.environ["TQDM_DISABLE"] = "1"  # on a slow machine, a bar could appear in any cell
 # Kernels get a profile of their own, which collects garbage as seldom as the command's do.
@@ -30,8 +32,12 @@ def pytest_runtest_protocol(item):
     os.environ["DICELAB_RUN_DIR"] = os.path.join(_scratch.name, item.path.stem)
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m has chosen
 def pytest_collection_modifyitems(items):
     """The longest files go first, so that the workers finish together."""
+    for item in items:
+        if item.path.name in ("evening.ipynb", "speed.ipynb", "yahtzee.ipynb"):
+            item.add_marker("slow")
     longest = ["test_order", "speed", "test_run", "which_test", "test_release", "learning"]
     items.sort(key=lambda i: longest.index(i.path.stem) if i.path.stem in longest else len(longest))
 

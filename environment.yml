@@ -13,6 +13,7 @@ dependencies:
   - ipykernel>=6.29
   - jinja2>=3.1
   - jupyterlab>=4.2
+  - latex2mathml>=3.77
   - lazy-loader>=0.4
   - matplotlib-base>=3.9
   - mypy

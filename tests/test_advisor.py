@@ -3,7 +3,6 @@
 import os
 import random
 import secrets
-import shutil
 import subprocess
 from dataclasses import asdict
 from pathlib import Path
@@ -13,7 +12,6 @@ from helpers import ROOT, start, wait_for
 from reference import box_value, orchard_value
 
 import dicelab as dl
-from dicelab import advisor
 from dicelab.runner.cli import main
 
 slow = pytest.mark.slow
@@ -25,52 +23,6 @@ def test_the_command_writes_one_small_file_and_replaces_only_its_own(tmp_path):
     assert path.stat().st_size < 150_000 and " src=" not in path.read_text("utf-8")
     path.write_text("mine")
     assert main(["advisor", "--out", str(path)]) == 2 and path.read_text() == "mine"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        assert not os.environ.get("CI"), "CI must install Chromium"
-        pytest.skip("no chromium on the PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
-
-
-class Phone:
-    def __init__(self, browser, path):
-        self.page, self.path, self.faults = (
-            browser.new_page(viewport={"width": 360, "height": 640}),
-            path,
-            [],
-        )
-        self.page.on("pageerror", lambda error: self.faults.append(error))
-        self.page.on("request", lambda r: r.url.startswith("file:") or self.faults.append(r.url))
-
-    def open(self, link=""):
-        self.page.goto("about:blank")
-        self.page.goto(f"{self.path.as_uri()}#{link}")
-        return self
-
-    def tap(self, keys):
-        for key in keys.split():
-            self.page.click(f"#{key[1:]}" if key[0] == "#" else f'[data-key="{key}"]:visible')
-        return self
-
-    def text(self, part):
-        return " ".join(self.page.inner_text(f"#{part}").split())
-
-    def open_tiles(self):
-        return self.page.locator('.tile[aria-label$="open"]').all_inner_texts()
-
-
-@pytest.fixture
-def phone(browser, tmp_path):
-    (tmp_path / "a.html").write_text(advisor.page(), "utf-8")
-    phone = Phone(browser, tmp_path / "a.html")
-    yield phone
-    phone.page.close()
-    assert not phone.faults
 
 
 VALUES = """([given, positions]) => {
@@ -162,20 +114,20 @@ def test_a_game_survives_a_stray_tap_other_rules_and_a_reload(phone):
         "one_die=low_sum"
     )
     assert phone.tap("#undo").open_tiles() == list("1246789")
-    assert "Undo brings" in phone.open("game=box&tiles=10").text("notice")
+    assert "is kept" in phone.open("game=box&tiles=10").text("notice")
     assert phone.tap("#undo").open_tiles() == list("1246789")
-    assert "Setting up" in phone.tap("#menu set piece:2").text("status")
+    assert "Setting up" in phone.tap("#menu set piece:2").text("pad")
     assert phone.tap("begin").open_tiles() == list("12346789")
 
 
 @slow
-def test_damage_falls_back_to_a_new_game_and_says_so(phone):
+def test_damage_is_named(phone):
     for link in "game=box&tiles=x", "game=chess", "%", "game=box&tyles=3", "game=box&aim=<b>":
         assert "damaged" in phone.open(link).text("notice") and "7.14%" in phone.text("status")
     for link in "game=box&tiles=40", "game=orchard&trees=8&fruit=99":
         assert "too large" in phone.open(link).text("notice")
     for damage in "text.slice(9)", "text.replaceAll('[8]', '[7]')", "'null'":
-        phone.open("game=box").tap("#menu new roll:9 move:8")
+        phone.open("game=box").tap("#new roll:9 move:8")
         phone.page.evaluate(
             f"{{ const text = localStorage[store.key]; localStorage[store.key] = {damage}; }}"
         )
@@ -191,6 +143,7 @@ def test_it_says_why_a_box_cannot_be_shut(phone):
         "status"
     )
     assert "best" not in phone.tap("roll:7").text("moves")
+    assert "no chance from the start" in phone.tap("move:6 roll:2 move:1 roll:2").text("turns")
     assert "2 dice cannot make 1" in phone.open("game=box&tiles=1").text("status")
 
 
@@ -203,6 +156,7 @@ def test_a_match_keeps_the_scores_and_names_the_winner(phone):
         phone.tap("roll:3 move:0,1 roll:12").text("status")
         == "Players 2 and 3 share the win, with 7."
     )
+    assert phone.text("turns").count("the later players settled the rest") == 2
 
 
 @slow
@@ -233,7 +187,7 @@ def test_the_keyboard_alone_will_do(phone):
             page.keyboard.press(key)
         return page.evaluate("document.activeElement.dataset.key")
 
-    assert press("Tab " * 13) == "roll:2" and press("Enter") == "move:1"
+    assert press("Tab " * 15) == "roll:2" and press("Enter") == "move:1"
     assert press("Enter") == "roll:2" and page.get_by_label("Tile 2, shut").count()
     assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
     assert press("Control+z Control+z") and len(phone.open_tiles()) == 9

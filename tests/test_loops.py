@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import dicelab as dl
+from dicelab.articles import beside_published
 from dicelab.engines import linear, loops
 
 W, L, D6 = dl.WIN, dl.LOSS, range(1, 7)
@@ -186,4 +187,4 @@ def test_project_euler_640():
 
     dice = {(a, b): 2 - (a == b) for a in D6 for b in range(a, 7)}
     least = dl.evaluate(dl.Game(2**13 - 2, dice, turn), objective="rolls")
-    assert least == pytest.approx(50.317928, abs=5e-7)
+    assert len(beside_published("Euler640", {"optimal": least})) == 1

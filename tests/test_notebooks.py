@@ -110,9 +110,9 @@ def test_a_helpers_figure_can_be_restyled_and_saved(tmp_path):
     assert plt.imread(tmp_path / "bars.png")[..., :3].mean() < 0.9
 
 
-def test_the_scorecards_note_on_the_test_is_what_which_test_found():
+def test_the_scorecards_note_on_the_join_is_what_which_test_found():
     shown = str([cell.outputs for cell in code_cells("which_test")])
-    assert "**3 of 4**, by: binomial, two-sided; leader" in shown  # both are one-sample tests
+    assert "fits **0 of his 4** counts without the join, and **4** with it" in shown
 
 
 def test_charts_draw_the_data_that_they_are_given():

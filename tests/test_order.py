@@ -19,6 +19,10 @@ CASES = {
     "3_culling": ("boosts = [20, 100]", "alpha = 0.01; test = 'fisher'"),
     "4_final_run": ("games = 10_000", "games = 10; boost_to = 0"),
     "5_audit": ("reruns = 3", "reruns = 0"),
+    "7_patterns": ("tries = 20", "tries = 30"),
+    "evening": ("tiles = 5; rounds = 2; limit = 8", "players = 2"),
+    "luck_and_skill": ("goal = 12; games = 300", "tiles = 7"),
+    "yahtzee": ("games = 100", "seed = 2"),
     "6_house_rules": ("tiles = 7; exceptions = 2", "tiles = 6; one_die = 'low_sum'"),
     "1_strategies": ("trees = 2; fruit = 2; games = 1000", "trees = 1; raven = 2"),
     "2_exact": ("trees = 2; fruit = 3", "picks = 2"),
@@ -91,7 +95,13 @@ def test_every_notebook_with_results_has_a_case():
     assert set(CASES) == set(catalogue.listed()) - {"start_here", "advisor", "speed"}
 
 
-@pytest.mark.parametrize("name", CASES)
+QUICK = "1_strategies", "1_game_space", "2_random_play", "3_culling", "4_final_run", "5_audit"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in CASES],
+)
 def test_repeating_and_skipping_cells(name, student, tmp_path):
     me, (small, change) = student(name), CASES[name]
     assert "is not set" in me.run(me.opening.source)[1]  # before the parameters cell

@@ -56,10 +56,12 @@ def test_the_brave_assumption_misleads_in_49_rivalries():
     assert dl.evaluate(ARTICLE, unlimited) == pytest.approx(0.17252, abs=5e-6)
 
 
-def defined_in(name):
+def defined_in(name, until="## Exercises"):
     """A notebook's games, at its default parameters: its cells, without what only shows results."""
     names = {}
     for cell in nbformat.read(catalogue.path_of(name), 4).cells:
+        if until in cell.source:
+            break
         if cell.cell_type == "code":
             kept = [line for line in ast.parse(cell.source).body if not isinstance(line, ast.Expr)]
             kept = [line for line in kept if not ast.unparse(line).startswith("run = ")]
@@ -116,3 +118,32 @@ def test_cherry_o_and_pig_to_100():
     pig = dl.Game((0, 0, 0, 0), range(1, 7), names["pig"], lambda position: position[0])
     for game, value in ("CherryO", names["spins"]), ("Pig", dl.evaluate(pig)):
         assert len(beside_published(game, {"optimal": value})) == 1
+
+
+def test_chutes_and_ladders():
+    jumps = {1: 38, 4: 14, 9: 31, 21: 42, 28: 84, 36: 44, 51: 67, 71: 91, 80: 100}
+    jumps |= {16: 6, 47: 26, 49: 11, 56: 53, 62: 19, 64: 60, 87: 24, 93: 73, 95: 75, 98: 78}
+
+    def climb(square, roll):
+        landed = jumps.get(square + roll, square + roll)
+        return dl.WIN if landed == 100 else square if landed > 100 else landed
+
+    rolls = dl.evaluate(dl.Game(0, range(1, 7), climb), objective="rolls", exact=True)
+    assert len(beside_published("ChutesAndLadders", {"optimal": rolls})) == 1
+
+
+def test_evenings_equal_another_solvers():
+    names = defined_in("evening", until="fixed = ")
+    opening, by_rounds = names["opening"], names["by_rounds"]
+    assert names["alone"] == pytest.approx(0.28812068, abs=5e-9)
+    assert opening(by_rounds(2, 3))[0] == pytest.approx(0.49873087, abs=5e-9)
+    assert opening(by_rounds(3, 2)) == pytest.approx([0.3320, 0.3332, 0.3347], abs=1e-4)
+
+
+@pytest.mark.slow
+def test_yahtzee():
+    names = defined_in("yahtzee", until="## What should I keep")
+    ours = {"no bonus": names["plain"], "upper bonus": names["solve_cards"](False)[0, 0]}
+    ours["every bonus"] = names["future"][0, 0]
+    assert len(beside_published("Yahtzee", ours)) == 3
+    assert list(ours.values())[1:] == pytest.approx([245.8707745141, 254.5896094820], abs=1e-10)

@@ -57,7 +57,7 @@ def test_part_3_gives_what_cull_gives(default_run):
 def test_the_report_needs_no_network(default_run):
     pages = list(default_run[0].rglob("*.html"))
     pages.remove(default_run[0] / "advisor.html")
-    assert len(pages) == 5
+    assert len(pages) == 6  # with the notebook that the scorecard cites
     for page in pages:
         html = page.read_text("utf-8")
         assert "<script" not in html and "<link" not in html and str(default_run[0]) not in html

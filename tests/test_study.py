@@ -146,6 +146,10 @@ def test_one_finding_is_judged_once_and_an_unusual_run_is_called_so():
     assert "Rows that remain" not in card.index and "5,115" in card.Note["Unreachable states"]
     assert "unusual" in card.Note["Rows used under 1,000 times"]
     assert "unusual" not in card.Note["Unreachable states"]
+    assert "post's opening" in card.Note["Rows never used"]
+    for inner, at_edge in ([1140, 1250], True), ([1140, 1270], False):
+        card = verdicts(spread={"rare_rows": [1120, 1276], "middle 90% of rare_rows": inner})
+        assert ("at the edge" in card.Note["Rows used under 1,000 times"]) == at_edge
 
 
 def test_a_damaged_summary_is_named(tmp_path):

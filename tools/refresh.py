@@ -20,7 +20,7 @@ from dicelab.study.folder import Folder
 
 PICTURES = {  # in docs/: a notebook, and a word in its figure's title
     "reruns.png": ("5_audit", "-reruns-the-culled"),
-    "learning.png": ("learning", "-q-learning"),
+    "learning.png": ("learning", "-counting-the-dice"),
 }
 
 

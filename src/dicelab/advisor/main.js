@@ -1,10 +1,11 @@
 // What each tap does.
 
-import { newGame, replay, without } from "./play.js";
-import { FIELDS, GAMES, readRules, toLink } from "./rules.js";
+import { newGame, replay } from "./play.js";
+import { FIELDS, readRules, toLink } from "./rules.js";
 import { TooLarge, sum } from "./solver.js";
 import { Store } from "./store.js";
 import { button, drawBoard, drawMoves, drawPad, drawPanel, drawSeats, drawStatus, drawTurns, el } from "./view.js";
+import { rulesWords } from "./words.js";
 
 /** @type {(id: string) => HTMLElement} */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -14,58 +15,36 @@ const put = (id, children) => byId(id).replaceChildren(...children.flatMap((chil
 const openingText = byId("opening").textContent ?? "[]";
 const store = new Store(`dicelab advisor 1 ${openingText}`);
 const panel = /** @type {HTMLFormElement} */ (byId("panel"));
+const chooser = /** @type {HTMLSelectElement} */ (byId("game"));
 
-/** What is under way, and not yet a step. */
-const idle = () => ({
-  /** @type {number[]} the tiles or fruit tapped so far */
-  picked: [],
-  /** @type {import("./play.js").Position | null} a position being set up */
-  draft: null,
-  dice: 0,
-});
-let hand = idle();
+/** @type {import("./play.js").Position | null} A position that is being set up. */
+let draft = null;
 
-/** @returns {import("./view.js").Scene} */
-function scene() {
-  const { rules } = store.game;
+/** @param {string} notice */
+function draw(notice) {
   const now = replay(store.game);
-  const { engine, at, waiting } = now;
-  const fits = (/** @type {number[]} */ move) => {
-    const rest = without(at.left, move);
-    return without(at.left, hand.picked).every((left, i) => left >= rest[i]);
-  };
-  const options = waiting ? engine.options(at, waiting.roll).filter(({ move }) => fits(move)) : [];
-  const dice = hand.dice || waiting?.dice || (engine.over(at) ? 0 : engine.throws(at)[0].dice);
-  return { ...now, rules, options, picked: hand.picked, dice };
-}
-
-function draw(notice = "") {
-  const now = scene();
-  const { draft } = hand;
   const focused = document.activeElement?.getAttribute("data-key");
-  const kept = store.save() || store.game.steps.length !== 1;
-  put("notice", [notice || (!kept && "This browser will not store the game, so a reload would lose it.")]);
-  put("title", [GAMES[now.rules.game]]);
-  put("menu", [panel.hidden ? "Rules" : "Done"]);
+  put("notice", [notice]);
+  put("menu", panel.hidden ? [el("b", {}, "Rules: "), rulesWords(now.rules)] : ["Done"]);
+  chooser.value = now.rules.game;
   byId("menu").ariaExpanded = String(!panel.hidden);
-  byId("undo").ariaDisabled = String(!store.can(-1) && !hand.picked.length && !draft);
+  byId("undo").ariaDisabled = String(!store.can(-1) && !draft && panel.hidden);
   byId("redo").ariaDisabled = String(!store.can(1));
   byId("table").hidden = !panel.hidden;
   byId("table").className = draft ? "setting" : "";
 
-  const how = now.rules.game === "box" ? "Tap a tile to open or shut it." : "Set the fruit and the raven.";
-  const matters = now.options.length === 1 || now.options.some(({ cost }) => cost);
-  const advised = !draft && matters ? now.options[0].move : [];
-  put("seats", drawSeats(now));
-  put("status", draft ? [el("b", {}, "Setting up a position. "), how] : drawStatus(now));
-  put("board", drawBoard(now.rules, draft ?? now.at, hand.picked, advised, Boolean(draft)));
+  // These two stand where there will be only words, so that a double tap does no harm.
   const finish = [button("cancel", {}, "Cancel"), button("begin", { class: "main" }, "Play from here")];
-  put("pad", draft ? [el("div", { class: "actions" }, ...finish)] : drawPad(now));
+  const how = now.rules.game === "box" ? "Tap a tile to open or shut it." : "Set the fruit and the raven.";
+  put("seats", drawSeats(now));
+  put("status", draft ? [el("span", { class: "actions" }, ...finish)] : drawStatus(now));
+  put("board", draft ? drawBoard({ ...now, at: draft, picked: [], options: [] }, true) : drawBoard(now, false));
+  put("pad", draft ? [el("p", {}, el("b", {}, "Setting up a position. "), how)] : drawPad(now));
   put("moves", draft ? [] : drawMoves(now));
   put("turns", draft ? [] : drawTurns(now));
 
   // The focus stays on its button, or else goes to what comes next.
-  const places = [`[data-key="${focused}"]`, "#moves button", ".keys button", "#undo"];
+  const places = [`[data-key="${focused}"]`, "#moves button", ".keys button", "#board .steps button", "#turns button", "#board button"];
   if (focused?.startsWith("roll") && now.waiting) places.shift();
   if (focused) {
     const candidates = places.map((place) => /** @type {HTMLElement | null} */ (document.querySelector(place)));
@@ -78,151 +57,165 @@ function draw(notice = "") {
   }
 }
 
-/** Takes the place of a roll that is still waiting for its move. @param {import("./play.js").Step} step */
-function take(step) {
-  store.push({ ...store.game, steps: [...store.game.steps.filter(({ move }) => move), step] });
-  hand = idle();
+/** The finished steps, and then these in place of any roll that is waiting. @param {import("./play.js").Step[]} more @param {import("./play.js").Hand} [hand] */
+function take(more, hand) {
+  const { rules, start, steps } = store.game;
+  store.push({ rules, start, steps: [...steps.filter(({ move, set }) => move || set), ...more], hand });
 }
 
 /** @param {number | string} roll */
 function enter(roll) {
-  const { engine, at, dice, rules } = scene();
+  const { engine, at, dice, rules } = replay(store.game);
   const [{ move }] = engine.options(at, roll);
   const asks = rules.game === "box" ? move.length : roll === "basket";
-  take(asks ? { roll, dice } : { roll, dice, move });
+  take([asks ? { roll, dice } : { roll, dice, move }]);
+}
+
+/** A tile or a tree is tapped, as part of a move. @param {number} index */
+function pick(index) {
+  const { waiting, rules, picked, options } = replay(store.game);
+  if (!waiting) return "Tap the roll first. To change the board by hand, choose Rules, then Set up a position.";
+  if (rules.game === "box" && picked.includes(index)) {
+    return take([waiting], { picked: picked.filter((other) => other !== index) });
+  }
+  const fitting = options.find(({ rest }) => rest.includes(index));
+  if (!fitting) return rules.game === "box" ? `Tile ${index + 1} is in no move that is left.` : "That tree is bare.";
+  if (fitting.rest.length === 1) return take([{ ...waiting, move: fitting.move }]);
+  take([waiting], { picked: [...picked, index] });
 }
 
 /** @param {number} by @param {string} what */
 function adjust(by, what) {
-  const { draft } = hand;
   const { start } = newGame(store.game.rules);
   if (draft && what === "raven") draft.raven = Math.min(Math.max(draft.raven + by, 1), start.raven);
   else if (draft) draft.left[+what] = Math.min(Math.max(draft.left[+what] + by, 0), start.left[+what]);
+}
+
+/** Back to the table, with nothing changed. */
+function leave() {
+  [draft, panel.hidden] = [null, true];
+}
+
+/** The same, but with the rules in the panel. If they are refused, it stays open. */
+function applyRules() {
+  if (!panel.hidden) store.adopt(readRules({ game: store.shown, ...Object.fromEntries(new FormData(panel)) }));
+  leave();
 }
 
 /** Each may return something to tell the player. @type {Record<string, (detail: string) => string | void>} */
 const ACTIONS = {
   roll: (roll) => enter(/^\d+$/.test(roll) ? +roll : roll),
   throw() {
-    const { dice, rules } = scene();
+    const { dice, rules } = replay(store.game);
     enter(sum(Array.from({ length: dice }, () => 1 + Math.floor(Math.random() * rules.sides))));
   },
-  dice(dice) {
-    if (scene().waiting) store.push({ ...store.game, steps: store.game.steps.slice(0, -1) });
-    hand = { ...idle(), dice: +dice };
-  },
-  move(move) {
-    const { waiting } = scene();
-    if (waiting) take({ ...waiting, move: move.split(",").map(Number) });
-  },
-  piece(index) {
-    const { at, waiting, rules } = scene();
-    const isBox = rules.game === "box";
-    if (hand.draft) return adjust(isBox && !hand.draft.left[+index] ? 1 : -1, index);
-    if (!waiting) return "Tap the roll first. To change the board by hand, choose Rules, then Set up a position.";
-    if (isBox && hand.picked.includes(+index)) hand.picked = hand.picked.filter((other) => other !== +index);
-    else if (without(at.left, hand.picked)[+index]) hand.picked.push(+index);
-    const whole = scene().options.find(({ move }) => move.length === hand.picked.length);
-    if (whole) take({ ...waiting, move: whole.move });
-  },
+  dice: (dice) => (+dice === replay(store.game).dice ? undefined : take([], { dice: +dice })),
+  move: (move) => take([{ ...replay(store.game).waiting, move: move.split(",").map(Number) }]),
+  piece: (index) => (draft ? adjust(store.shown === "box" && !draft.left[+index] ? 1 : -1, index) : pick(+index)),
   less: (what) => adjust(-1, what),
   more: (what) => adjust(1, what),
   set() {
-    const { left, raven, scores } = scene().at;
-    hand = { ...idle(), draft: { left: [...left], raven: raven || +(store.shown === "orchard"), scores } };
-    panel.hidden = true;
+    applyRules();
+    const { left, raven, scores } = replay(store.game).at;
+    draft = { left: [...left], raven: raven || +(store.shown === "orchard"), scores };
   },
   begin() {
-    if (hand.draft && `${hand.draft.left},${hand.draft.raven}` !== `${scene().at.left},${scene().at.raven}`) {
-      store.push({ rules: store.game.rules, start: hand.draft, steps: [] });
-    }
-    hand = idle();
+    const { at } = replay(store.game);
+    if (draft && (at.stuck || `${draft.left},${draft.raven}` !== `${at.left},${at.raven}`)) take([{ set: draft }]);
+    leave();
   },
-  cancel() {
-    hand = idle();
-  },
+  cancel: leave,
   new() {
+    applyRules();
     store.push(newGame(store.game.rules));
-    [hand, panel.hidden] = [idle(), true];
   },
   menu() {
-    [hand, panel.hidden] = [idle(), !panel.hidden];
+    if (!panel.hidden) return applyRules();
+    [draft, panel.hidden] = [null, false];
     put("panel", drawPanel(store.game.rules));
   },
-  undo: () => (hand.picked.length ? void hand.picked.pop() : travel(hand.draft ? 0 : -1)),
-  redo: () => travel(1),
+  undo: () => (draft || !panel.hidden ? leave() : store.go(-1)),
+  redo: () => (leave(), store.go(1)),
 };
 
-/** @param {number} by */
-function travel(by) {
-  hand = idle();
-  store.go(by);
-  put("panel", drawPanel(store.game.rules));
-}
-
-/** @param {() => string | void} action */
+/** Carry out an action, store the result, and draw it. @param {() => string | void} action */
 function act(action) {
+  const before = store.game;
+  let notice;
   try {
-    draw(action() || "");
+    notice = action();
   } catch (error) {
-    draw(/** @type {Error} */ (error).message);
+    notice = /** @type {Error} */ (error).message;
   }
+  const { rules, steps } = store.game;
+  if (rules.game === before.rules.game && toLink(rules) !== toLink(before.rules) && before.steps.length) {
+    notice ||= "The rules have changed. Your game under the other rules is kept: Undo, or Redo, brings it back.";
+  }
+  if (!store.save() && steps.length === 1) notice ||= "This browser will not store the game, so a reload would lose it.";
+  draw(notice || "");
 }
 
-/** Rules from a link or a notebook. The game in hand goes on if it has the same. @param {Record<string, unknown>} given */
+/** Whether another tab has played on in the game on show, which is then brought up to date. */
+function overtaken() {
+  if (!store.catchUp()) return false;
+  draft = null;
+  draw("This game has gone on in another tab, and now stands here.");
+  return true;
+}
+
+/** Rules from a link or a notebook. @param {Record<string, unknown>} given */
 function adopt(given) {
   try {
-    const rules = readRules(given);
-    store.shown = rules.game;
-    if (toLink(rules) === toLink(store.game.rules)) return "";
-    const played = store.game.steps.length;
-    store.push(newGame(rules));
-    return played ? "These are other rules, so this is a new game. Undo brings the last one back." : "";
+    store.adopt(readRules(given));
+    leave();
   } catch (error) {
-    store.push(newGame(readRules({ game: store.shown })));
     const what = error instanceof TooLarge ? "" : "The link or its rules are damaged. ";
-    return `${what}${/** @type {Error} */ (error).message} This is a new game under the usual rules.`;
+    return `${what}${/** @type {Error} */ (error).message} The game stays as it was.`;
   }
 }
 
-const followLink = () => adopt(Object.fromEntries(new URLSearchParams(location.hash.slice(1))));
+const followLink = () => (location.hash ? adopt(Object.fromEntries(new URLSearchParams(location.hash.slice(1)))) : "");
+
+/** @param {string} name @param {string} detail */
+const tap = (name, detail = "") => overtaken() || act(() => ACTIONS[name](detail));
 
 document.addEventListener("click", ({ target }) => {
   const pressed = /** @type {Element} */ (target).closest("button");
   const [name, detail] = (pressed?.dataset.key ?? pressed?.id ?? "").split(":");
-  if (name) act(() => ACTIONS[name](detail));
+  if (name) tap(name, detail);
 });
 document.addEventListener("keydown", (event) => {
-  if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z" && panel.hidden) {
+  if (event.key === "Escape" && (draft || !panel.hidden)) {
+    tap("cancel");
+    byId("menu").focus();
+  } else if (event.key === "Enter" && event.target instanceof HTMLInputElement) {
     event.preventDefault();
-    act(() => ACTIONS[event.shiftKey ? "redo" : "undo"](""));
+    tap("menu");
+  } else if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z" && panel.hidden) {
+    event.preventDefault();
+    tap(event.shiftKey ? "redo" : "undo");
   }
 });
-panel.addEventListener("submit", (event) => event.preventDefault());
-panel.addEventListener("change", () =>
-  act(() => {
-    const given = Object.fromEntries(new FormData(panel));
-    if (given.game !== store.shown) {
-      store.shown = String(given.game);
-      put("panel", drawPanel(store.game.rules));
-      return panel.querySelector("select")?.focus();
-    }
-    const rules = readRules(given);
-    for (const [name, { shown }] of Object.entries(FIELDS[rules.game])) {
-      panel[name].parentElement.hidden = shown?.(rules) === false;
-    }
-    store.push(newGame(rules));
-  }),
-);
-addEventListener("hashchange", () => act(() => (travel(0), followLink())));
-
-act(() => {
-  const notices = [store.load() ? "" : "The stored game was damaged, so this is a new one."];
-  if (location.hash.length > 1) notices.push(followLink());
-  else {
-    for (const { game, ...rules } of JSON.parse(openingText)) {
-      notices.push(adopt({ ...rules, game: game === "Orchard" ? "orchard" : "box" }));
-    }
+chooser.addEventListener("change", () => {
+  const game = chooser.value;
+  store.catchUp();
+  act(() => void (leave(), (store.shown = game)));
+});
+panel.addEventListener("change", () => {
+  const typed = /** @type {any} */ (Object.fromEntries(new FormData(panel)));
+  for (const [name, { shown }] of Object.entries(FIELDS[store.shown])) {
+    panel[name].parentElement.hidden = shown?.(typed) === false;
   }
-  return notices.filter(Boolean).join(" ");
+});
+addEventListener("hashchange", () => (store.catchUp(), act(followLink)));
+addEventListener("storage", overtaken);
+addEventListener("pageshow", overtaken);
+
+const found = store.load();
+act(() => {
+  const notices = [found === "damaged" ? "The stored game was damaged, so this is a new one." : ""];
+  for (const { game, ...rules } of found === "read" ? [] : JSON.parse(openingText)) {
+    notices.push(adopt({ ...rules, game: game === "Orchard" ? "orchard" : "box" }) ?? "");
+  }
+  return [...notices, followLink()].filter(Boolean).join(" ");
 });

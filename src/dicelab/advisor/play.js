@@ -1,5 +1,5 @@
-// A game as it is played. All that is stored is its rules, its start and its steps; the rest is
-// replayed from those.
+// A game as it is played. All that is stored is its rules, its start, its steps and what is in
+// hand. All that is shown is replayed from those.
 //
 // Under best play every position has a value. A roll moves it, which is luck. A move can only keep
 // it or give some away. So the result is the opening value, plus the luck, less the moves' cost.
@@ -10,12 +10,13 @@ import { layBox, scoreOf, solveBox, solveMatch, solveOrchard, sum, ties, tilesOf
  * @typedef {import("./rules.js").Rules} Rules
  * @typedef {{left: number[], raven: number, scores: number[], stuck?: boolean}} Position
  *   `left` is the fruit on each tree, or 1 for each open tile.
- * @typedef {{roll: number | string, dice?: number, move?: number[]}} Step
- *   A move lists its tiles or trees by index; a step without one waits for it.
- * @typedef {{rules: Rules, start: Position, steps: Step[]}} Game
+ * @typedef {{roll?: number | string, dice?: number, move?: number[], set?: Position}} Step
+ *   A move lists its tiles or trees by index; a roll without one waits for it. Or a position is set up.
+ * @typedef {{dice?: number, picked?: number[]}} Hand  The dice chosen, or a move that is half made.
+ * @typedef {{rules: Rules, start: Position, steps: Step[], hand?: Hand}} Game
  * @typedef {{move: number[], next: Position, value: number, cost: number}} Option
  * @typedef {{dice: number, value: number, cost: number}} Throw
- * @typedef {{seat: number, before: number, step: Step, luck: number, cost: number,
+ * @typedef {{seat: number, before: number, after: number, roll: number | string, move: number[], luck: number, cost: number,
  *   better: number[] | null, betterDice: number}} Turn
  * @typedef {object} Engine  Values are for the player whose turn it is, and higher is better.
  * @property {(at: Position) => number} value
@@ -136,23 +137,31 @@ export const engineFor = remembered((/** @type {Rules} */ rules) =>
 );
 
 /** Where a game has got to. A step that the rules do not allow is an error. @param {Game} game */
-export function replay({ rules, start, steps }) {
+export function replay({ rules, start, steps, hand = {} }) {
   const engine = engineFor(rules);
   /** @type {Turn[]} */
-  const turns = [];
+  let turns = [];
   let at = start;
   for (const step of steps) {
+    if (step.set) {
+      at = step.set;
+      turns = turns.filter(({ seat }) => seat < at.scores.length); // this player begins afresh
+      continue;
+    }
+    const { roll = NaN, move } = step;
     const throws = engine.over(at) ? [] : engine.throws(at);
     const thrown = throws.find(({ dice }) => dice === step.dice);
-    if (!thrown || !engine.rolls(thrown.dice).includes(step.roll)) throw new Error("An impossible roll.");
-    if (!step.move && step === steps.at(-1)) break;
-    const options = engine.options(at, step.roll);
-    const made = options.find(({ move }) => `${move}` === `${step.move}`);
+    if (!thrown || !engine.rolls(thrown.dice).includes(roll)) throw new Error("An impossible roll.");
+    if (!move && step === steps.at(-1)) break;
+    const options = engine.options(at, roll);
+    const made = options.find((option) => `${option.move}` === `${move}`);
     if (!made) throw new Error("An illegal move.");
     turns.push({
       seat: at.scores.length,
       before: engine.value(at),
-      step,
+      after: made.value,
+      roll,
+      move: made.move,
       luck: options[0].value - thrown.value,
       cost: thrown.cost + made.cost,
       better: made.cost ? options[0].move : null,
@@ -164,5 +173,22 @@ export function replay({ rules, start, steps }) {
     }
   }
   const last = steps.at(-1);
-  return { engine, at, turns, waiting: last && !last.move ? last : null };
+  const waiting = last && !last.move && !last.set ? last : null;
+  const { picked = [] } = hand;
+  const throws = engine.over(at) ? [] : engine.throws(at);
+  const thrown = throws.find(({ dice }) => dice === (waiting ?? hand).dice) ?? throws[0];
+  const options = waiting ? completions(engine.options(at, waiting.roll ?? NaN), picked) : [];
+  if (picked.length && !options.length) throw new Error("An illegal move.");
+  const { value } = options[0] ?? thrown ?? { value: engine.value(at) };
+  return { rules, engine, at, turns, waiting, picked, throws, dice: thrown?.dice, options, value };
+}
+
+/** The moves that begin with what is `picked`, each with its `rest`, ranked anew. @param {Option[]} options @param {number[]} picked */
+function completions(options, picked) {
+  const rests = options.map((option) => {
+    const rest = [...option.move];
+    for (const piece of picked) if (rest.includes(piece)) rest.splice(rest.indexOf(piece), 1);
+    return { ...option, rest };
+  });
+  return ranked(rests.filter(({ move, rest }) => rest.length + picked.length === move.length));
 }

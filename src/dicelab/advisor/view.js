@@ -1,16 +1,13 @@
 // Drawing. Each button carries a key, such as "roll:8", which says what it does and keeps its focus.
 
 import { maskOf, range, without } from "./play.js";
-import { FIELDS, GAMES } from "./rules.js";
+import { FIELDS } from "./rules.js";
 import { scoreOf } from "./solver.js";
 import { COLOURS, diceWords, moveWords, points, result, review, rollWords, whyHopeless, worth } from "./words.js";
 
 /**
  * @typedef {import("./rules.js").Rules} Rules
- * @typedef {import("./play.js").Position} Position
- * @typedef {import("./play.js").Option} Option
- * @typedef {ReturnType<typeof import("./play.js").replay> &
- *   {rules: Rules, options: Option[], picked: number[], dice: number}} Scene
+ * @typedef {ReturnType<typeof import("./play.js").replay>} Scene
  * @typedef {Node | string | false | null} Child
  */
 
@@ -50,26 +47,28 @@ function shape(name, look = "") {
 }
 
 /** @param {Scene} scene @returns {Child[]} */
-export function drawStatus({ rules, engine, at, waiting, options }) {
+export function drawStatus(scene) {
+  const { rules, engine, at, waiting, value } = scene;
   if (engine.over(at)) return [el("b", {}, result(rules, at, engine.won(at)))];
-  const value = waiting ? engine.options(at, waiting.roll)[0].value : engine.value(at);
-  const prompt = !waiting ? "Tap what was rolled." : advice(rules, options);
+  const prompt = advice(scene);
   if (!value && rules.aim !== "score" && rules.game === "box") {
-    const why = waiting && engine.value(at) ? "After this roll the turn cannot win." : whyHopeless(rules, at);
+    const why = engine.value(at) ? "This way, the turn cannot win." : whyHopeless(rules, at);
     return [`${why} ${waiting ? "The moves are in the order of a low score." : prompt}`];
   }
   const label = { score: "Mean score to come", match: `Player ${at.scores.length + 1}’s share of the win` }[rules.aim];
   return [`${label ?? "Chance to win"}: `, el("b", {}, worth(rules, value)), el("br", {}), prompt];
 }
 
-/** @param {Rules} rules @param {Option[]} options */
-function advice(rules, options) {
-  if (!options.length) return "Those make no move. Tap them again.";
-  if (rules.game === "box") return "Tap a move, or the tiles that you shut.";
+/** @param {Scene} scene */
+function advice({ rules, waiting, dice, options, picked }) {
+  if (!waiting) return rules.game === "box" ? `Throw ${diceWords(dice)}.` : "Throw the die.";
+  if (rules.game === "box") return picked.length ? "Tap the rest of the move." : "Tap a move, or the tiles that you shut.";
   const best = options.filter((option) => !option.cost);
-  if (best.length === options.length && best.length > 1) return "Pick from any tree, and tap it.";
-  const named = best.slice(0, 3).map((option) => moveWords(rules, option.move));
-  return `Pick ${best.length > 3 ? `${named[0]}, or any marked best` : named.join(", or ")}.`;
+  const { length } = options[0].rest;
+  const left = picked.length ? `${length === 1 ? "One pick" : `${length} picks`} left. ` : "";
+  if (best.length === options.length && best.length > 1) return `${left}Pick from any tree, and tap it.`;
+  const named = best.slice(0, 3).map(({ rest }) => moveWords(rules, rest));
+  return `${left}Pick ${best.length > 3 ? `${named[0]}, or any marked best` : named.join(", or ")}.`;
 }
 
 /** @param {Scene} scene */
@@ -83,8 +82,10 @@ export function drawSeats({ rules, engine, at }) {
   });
 }
 
-/** @param {Rules} rules @param {Position} at @param {number[]} picked @param {number[]} advised @param {boolean} setting */
-export function drawBoard(rules, at, picked, advised, setting) {
+/** @param {Scene} scene @param {boolean} setting  whether a position is being set up */
+export function drawBoard({ rules, at, picked, options }, setting) {
+  const matters = options.length === 1 || options.some(({ cost }) => cost);
+  const advised = matters ? options[0].rest : [];
   if (rules.game === "box") {
     const tiles = at.left.map((open, i) => {
       const state = picked.includes(i) ? "picked" : open ? "open" : "shut";
@@ -119,11 +120,10 @@ export function drawBoard(rules, at, picked, advised, setting) {
 }
 
 /** @param {Scene} scene @returns {Child[]} */
-export function drawPad({ rules, engine, at, waiting, dice }) {
+export function drawPad({ rules, engine, at, waiting, throws, dice }) {
   if (engine.over(at)) return [];
-  const throws = engine.throws(at).sort((a, b) => a.dice - b.dice);
-  const choices = throws.map(({ dice: own, cost }) => {
-    const verdict = cost ? `costs ${points(rules, cost)}` : "best";
+  const choices = [...throws].sort((a, b) => a.dice - b.dice).map(({ dice: own, cost }) => {
+    const verdict = cost ? `costs ${points(rules, cost)} points` : "best";
     return button(`dice:${own}`, { "aria-pressed": own === dice }, `${diceWords(own)}: ${verdict}`);
   });
   const keys = engine.rolls(dice).map((roll) => {
@@ -133,22 +133,25 @@ export function drawPad({ rules, engine, at, waiting, dice }) {
     return button(`roll:${roll}`, { ...look, class: "word" }, shape(name), name);
   });
   if (rules.game === "box") keys.push(button("throw", { class: "word" }, "Roll for me"));
-  return [throws.length > 1 && el("div", { class: "choice" }, ...choices), el("div", { class: "keys" }, ...keys)];
+  return [
+    throws.length > 1 && el("div", { class: "choice" }, ...choices),
+    el("p", { id: "asked" }, rules.game === "box" && dice > 1 ? "What total did you throw?" : "What did you throw?"),
+    el("div", { class: "keys", role: "group", "aria-labelledby": "asked" }, ...keys),
+  ];
 }
 
 /** @param {Scene} scene */
-export function drawMoves({ rules, engine, at, waiting, options }) {
-  const all = waiting ? engine.options(at, waiting.roll) : [];
-  return options.map(({ move, value, cost }) => {
-    const hopeless = !all[0].value && rules.aim !== "score";
-    const tied = all.filter((option) => !option.cost).length > 1;
-    const verdict = hopeless ? "" : cost ? `costs ${points(rules, cost)}` : tied ? "tied best" : "best";
-    const share = rules.aim === "score" ? all[0].value / value : value / all[0].value;
-    const fruit = rules.game === "box" ? ["Shut"] : [...new Set(move)].map((tree) => shape(COLOURS[tree]));
+export function drawMoves({ rules, options, value: best }) {
+  const hopeless = !best && rules.aim !== "score";
+  const tied = options.filter((option) => !option.cost).length > 1;
+  return options.map(({ move, rest, value, cost }) => {
+    const verdict = hopeless ? "" : cost ? `costs ${points(rules, cost)} points` : tied ? "tied best" : "best";
+    const share = rules.aim === "score" ? best / value : value / best;
+    const fruit = rules.game === "box" ? ["Shut"] : [...new Set(rest)].map((tree) => shape(COLOURS[tree]));
     return button(
       `move:${move}`,
       { class: `move${cost || hopeless ? "" : " best"}`, style: `--share: ${100 * (share || 0)}%` },
-      el("b", {}, ...fruit, ` ${moveWords(rules, move)}`),
+      el("b", {}, ...fruit, ` ${moveWords(rules, rest)}`),
       !hopeless && el("span", {}, worth(rules, value)),
       el("small", {}, verdict),
     );
@@ -162,20 +165,20 @@ export function drawTurns({ rules, engine, at, turns }) {
   if (!turns.length) return [again];
   const row = (/** @type {string} */ tag, /** @type {string[]} */ cells) =>
     el("tr", {}, ...cells.slice(+(rules.aim !== "match")).map((text, i, all) => el(tag, tag === "td" && i === all.length - 1 ? { class: "cost" } : {}, text)));
-  const rows = turns.map(({ seat, step, luck, cost, better, betterDice }) => {
+  const rows = turns.map(({ seat, roll, move, luck, cost, better, betterDice }) => {
     const instead = [betterDice && diceWords(betterDice), better && moveWords(rules, better)].filter(Boolean);
     return row("td", [
       String(seat + 1),
-      rollWords(rules, step.roll),
+      rollWords(rules, roll),
       (Math.abs(luck) < 1e-12 ? "" : luck > 0 ? "+" : "−") + points(rules, luck),
-      moveWords(rules, step.move ?? []),
+      moveWords(rules, move),
       cost ? `${points(rules, cost)} (best: ${instead.join(", ")})` : "",
     ]);
   });
   const seats = over ? [...new Set(turns.map((turn) => turn.seat))] : [];
   return [
-    ...seats.map((seat) => el("p", { class: "review" }, review(rules, turns.filter((turn) => turn.seat === seat)))),
-    el("h2", {}, over ? "The game, in points" : "So far, latest first"),
+    ...seats.map((seat) => el("p", { class: "review" }, review(rules, turns.filter((turn) => turn.seat === seat), seat < at.scores.length))),
+    el("h2", {}, over ? "The game, in points" : "So far, in points, latest first"),
     el("table", {}, row("th", ["Player", "Roll", "Luck", "Move", "Its cost"]), ...(over ? rows : rows.reverse())),
     again,
   ];
@@ -195,9 +198,8 @@ export function drawPanel(rules) {
     return el("label", shown?.(rules) === false ? { hidden: "" } : {}, label, input);
   };
   return [
-    control("game", { label: "Game", options: GAMES }),
     ...Object.entries(FIELDS[rules.game]).map(([name, field]) => control(name, field)),
-    el("p", {}, "Changing a rule starts a new game, and Undo brings the old one back. This page’s address holds the rules, so a link to it shares them."),
-    el("div", { class: "actions" }, button("set", {}, "Set up a position"), button("new", {}, "New game")),
+    el("p", {}, "Each set of rules keeps its own game, so changing them loses nothing. This page’s address holds the rules, so a link to it shares them."),
+    el("div", { class: "actions" }, button("cancel", {}, "Cancel"), button("set", {}, "Set up a position")),
   ];
 }

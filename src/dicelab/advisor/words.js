@@ -1,6 +1,7 @@
 // What the page says.
 
 import { maskOf } from "./play.js";
+import { FIELDS } from "./rules.js";
 import { scoreOf, sum, tilesOf } from "./solver.js";
 
 /**
@@ -43,6 +44,25 @@ export function moveWords(rules, move) {
   return [...new Set(move)].map((t) => (times(t) > 1 ? `${times(t)} ` : "") + COLOURS[t]).join(" + ") || "nothing";
 }
 
+/** The rules in force, in a line. @param {Rules} rules */
+export function rulesWords(rules) {
+  const count = (/** @type {number} */ n, /** @type {string} */ thing) => `${n} ${thing}${n === 1 ? "" : "s"}`;
+  if (rules.game === "orchard") {
+    const { trees, fruit, raven, picks } = rules;
+    return `${count(trees, "tree")} of ${fruit}, ${count(raven, "raven roll")}, ${picks} for a basket`;
+  }
+  const { one_die, score } = FIELDS.box;
+  return [
+    count(rules.tiles, "tile"),
+    diceWords(rules.dice) + (rules.sides === 6 ? "" : ` of ${rules.sides} sides`),
+    rules.one_die !== "never" && `${rules.one_die_optional ? "may throw " : ""}one die ${one_die.options?.[rules.one_die]}`,
+    rules.max_tiles_per_move && `at most ${count(rules.max_tiles_per_move, "tile")} a move`,
+    rules.max_score_to_win && `won at ${rules.max_score_to_win} or less`,
+    { win: !rules.max_score_to_win && "shut them all", score: "for a low score", match: `a match of ${rules.players}` }[rules.aim],
+    rules.aim !== "win" && rules.score !== "sum" && `tiles score ${score.options?.[rules.score]}`,
+  ].filter(Boolean).join(", ");
+}
+
 /** Why there is no chance left. @param {Rules} rules @param {Position} at */
 export function whyHopeless(rules, at) {
   if (rules.aim === "match") return `A score of ${Math.min(...at.scores)} can no longer be matched.`;
@@ -66,17 +86,20 @@ export function result(rules, at, won) {
   const scores = [...at.scores, score];
   const best = Math.min(...scores);
   const winners = scores.flatMap((own, seat) => (own === best ? [seat + 1] : []));
-  const who = winners.length > 1 ? `Players ${winners.join(" and ")} share the win` : `Player ${winners[0]} wins`;
+  const who = winners.length > 1 ? `Players ${winners.slice(0, -1).join(", ")} and ${winners.at(-1)} share the win` : `Player ${winners[0]} wins`;
   return `${who}, with ${best}.`;
 }
 
-/** Luck against skill, for one player's turns. @param {Rules} rules @param {import("./play.js").Turn[]} turns */
-export function review(rules, turns) {
+/** Luck against skill, for one player's turns. @param {Rules} rules @param {import("./play.js").Turn[]} turns @param {boolean} othersFollowed */
+export function review(rules, turns, othersFollowed) {
+  const who = rules.aim === "match" ? `Player ${turns[0].seat + 1}` : "You";
+  if (!turns[0].before && rules.aim !== "score") return `${who} had no chance from the start, so no move could matter.`;
   const luck = sum(turns.map((turn) => turn.luck));
   const cost = sum(turns.map((turn) => turn.cost));
   return [
-    `${rules.aim === "match" ? `Player ${turns[0].seat + 1}` : "You"} began at ${worth(rules, turns[0].before)}.`,
+    `${who} began at ${worth(rules, turns[0].before)}.`,
     `${luck >= 0 ? "Good luck gave" : "Bad luck cost"} ${points(rules, luck)} points.`,
     cost ? `The moves cost ${points(rules, cost)}.` : "Every move was best.",
-  ].join(" ");
+    othersFollowed ? `The turn ended at ${worth(rules, turns[turns.length - 1].after)}, and the later players settled the rest.` : "",
+  ].join(" ").trim();
 }

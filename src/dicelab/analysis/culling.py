@@ -1,6 +1,6 @@
 """Tony Corke's method: play at random, and cull the moves that do significantly worse.
 
-The article does not say which test it used. Ours, by default, is a one-sided, pooled z-test of
+We have not seen which test he used. Ours, by default, is a one-sided, pooled z-test of
 each rival against its group's leader, with no correction for the number of tests.
 """
 
@@ -85,12 +85,27 @@ def cull(
     test: Test = "z",
 ) -> Culling:
     """Tally random play and cull; boost and cull again for each of `boosts`; settle the rest."""
+    return cull_repeating(1, game, games, boosts, alpha, seed, engine, test)
+
+
+def cull_repeating(
+    repeats: Array | int,
+    game: Rules,
+    games: int = 5_000_000,
+    boosts: Iterable[int] = (50, 500, 1000),
+    alpha: float = 0.05,
+    seed: int = 1,
+    engine: str = "games",
+    test: Test = "z",
+) -> Culling:
+    """As `cull`, but each turn of the first tally is counted as often as its row `repeats`."""
     if isinstance(boosts, str) or not isinstance(boosts, Iterable):
         raise Refusal(f"boosts is a list of numbers, such as (50, 500), not {boosts!r}.")
     boosts = [whole("A boost", to, 0, MOST_GAMES) for to in boosts]
     alpha, p_values, space = proportion("alpha", alpha), as_test(test), space_of(game)
     group, order = space.frame.RivalGroup.to_numpy(), np.arange(len(space.move))
-    counts = _cull(count(game, "random", games, seed, None, engine), group, order, alpha, p_values)
+    uses, wins, in_play = count(game, "random", games, seed, None, engine)
+    counts = _cull(Counts(uses * repeats, wins * repeats, in_play), group, order, alpha, p_values)
     played = int(games)
     history = [(0, played, counts)]
     for to in boosts:

@@ -14,7 +14,7 @@ from dicelab.progress import progress
 from dicelab.rules import Rules, need_solitaire
 from dicelab.table import Array
 
-STEPS_A_TASK = 20_000_000  # moves times cases, between two chances for Ctrl-C
+STEPS_A_TASK = 5_000_000  # moves times cases, between two chances for Ctrl-C
 
 
 @dataclass(frozen=True, eq=False)

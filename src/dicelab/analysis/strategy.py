@@ -199,6 +199,8 @@ def _from_frame(game: Rules, rows: pd.DataFrame) -> Strategy:
         if all(rows[name].tolist() == meant[name].tolist() for name in named):
             odds = np.zeros(len(game.table.target), np.int64)
             odds[moves] = _odds(rows) if "Probability" in rows else 1
+            table = game.table  # to the game space, a move among rivals that all win is forced
+            odds[table.first_move[:-1][table.all_win & (table.group_sums(odds) == 0)]] = 1
             return Strategy("rows", game, _reduced(game, odds))
     if not isinstance(game, ShutTheBox):
         raise Refusal(f"These are not rows of {game}'s game space. Pass a function instead.")

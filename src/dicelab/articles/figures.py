@@ -25,7 +25,7 @@ class Figure(NamedTuple):
     kind: str = "exact"
     style: str = "{:,}"
     rounding: float = 0  # how far the article's own rounding may have moved its value
-    tested: bool = False  # whether it hangs on the significance test, which the article omits
+    tested: bool = False  # whether it hangs on the significance test, which we have not seen
 
     def show(self, value: Any) -> str:
         if value is None:
@@ -93,7 +93,18 @@ FIGURES = [
     Figure("5_audit", "file_exact", "Shut the Box, your strategy file", style=_EXACT),
     Figure("6_house_rules", "house_optimum", "House rules, best play", style=_EXACT),
     Figure("6_house_rules", "card_exact", "House rules, playing by the card", style=_EXACT),
+    Figure("7_patterns", "prices_exact", "Shut the Box, by a price for each tile", style=_EXACT),
 ]
+# The audit works out Part 4's sampled figures for itself, since it does not need that part.
+AUDITED = [
+    figure._replace(notebook="5_audit")
+    for figure in FIGURES
+    if figure.notebook == "4_final_run" and figure.kind != "rate"
+]
+# We have read Corke's Part 4 in full. These come from the openings of his other posts.
+FROM_OPENINGS = {"unused_rows", "first_move_10", "first_move_11", "first_move_12"}
+FROM_OPENINGS |= {"best_roll", "best_roll_rate", "worst_roll", "worst_roll_rate"}
+INNER = "middle 90% of "  # before a figure's key, in a summary's spread
 BY_KEY = {figure.key: figure for figure in FIGURES}
 
 

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dicelab.analysis.culling import Culling, cull
+from dicelab.analysis.audit import judge
+from dicelab.analysis.culling import Culling, cull, cull_repeating
 from dicelab.analysis.exact import evaluate
 from dicelab.analysis.sampling import count
 from dicelab.analysis.significance import Test
 from dicelab.analysis.space import space_of
 from dicelab.analysis.strategy import Strategy
-from dicelab.articles.figures import ARTICLE_RULES, reported
+from dicelab.articles.figures import ARTICLE_RULES, INNER, reported
 from dicelab.checks import Refusal
 from dicelab.engines.counts import check_games
 from dicelab.games.shut_the_box import ShutTheBox, spell
@@ -107,6 +108,7 @@ def rerun_study(
     rates = wins[first] / np.where(uses[first], uses[first], np.nan)
     return {
         "unused_rows": int((culled.history[0][2].uses == 0).sum()),
+        "wrong_openings": int(np.count_nonzero(judge(box, "win", move[first])[1])),
         **_culled(culled),
         **final_figures(culled.strategy, {"Occurrences": uses, "TimesWin": wins}),
         **opening_figures(
@@ -127,9 +129,16 @@ def rerun_many(
     return _for_each(partial(rerun_study, box, games, boosts, alpha, test=test), seeds)
 
 
-def cull_many(box: Any, seeds: Sequence[int], **settings: Any) -> pd.DataFrame:
-    """Part 3's figures and all the games played, a row for each seed. The settings are `cull`'s."""
-    return _for_each(lambda seed: _culled(cull(box, seed=seed, engine="counts", **settings)), seeds)
+def cull_many(
+    box: Any, seeds: Sequence[int], joined: bool = False, **settings: Any
+) -> pd.DataFrame:
+    """Part 3's figures and all the games played, a row for each seed. The settings are `cull`'s.
+
+    If `joined`, each of Part 2's turns counts once for every rival, as after a many-to-many join.
+    """
+    repeats = space_of(box).frame.StrategyCount.to_numpy() if joined else 1
+    study = partial(cull_repeating, repeats, box, engine="counts", **settings)
+    return _for_each(lambda seed: _culled(study(seed=seed)), seeds)
 
 
 def vary(
@@ -156,13 +165,14 @@ def chart_data(reruns: pd.DataFrame, comparable: bool) -> tuple[pd.DataFrame, di
 
 
 def spread(reruns: pd.DataFrame) -> dict[str, list[Any]]:
-    """The middle 95% of each figure; for a move, those chosen by at least 2.5% of the reruns."""
+    """Each figure's middle 95% and 90%; for a move, those chosen by 2.5% of the reruns or more."""
     if len(reruns) < FEWEST_RERUNS:
         return {}
     spreads = {}
     for key, values in reruns.items():
         if pd.api.types.is_numeric_dtype(values):
             spreads[key] = np.quantile(values, [0.025, 0.975], method="nearest").tolist()
+            spreads[INNER + key] = np.quantile(values, [0.05, 0.95], method="nearest").tolist()
         else:
             shares = values.value_counts(normalize=True)
             spreads[key] = sorted(shares.index[shares >= 0.025])

@@ -6,13 +6,22 @@ from typing import Any
 import pandas as pd
 
 from dicelab.analysis.sampling import Z95, wilson
-from dicelab.articles.figures import ARTICLE_RULES, ARTICLE_SETTINGS, BY_KEY, FIGURES, Figure
+from dicelab.articles.figures import (
+    ARTICLE_RULES,
+    ARTICLE_SETTINGS,
+    AUDITED,
+    BY_KEY,
+    FIGURES,
+    FROM_OPENINGS,
+    INNER,
+    Figure,
+)
 from dicelab.study.folder import Json, rules_from_json
 
 EQUAL, WITHIN, DIFFERS = "equal", "within sampling error", "differs"
 UNJUDGED, TOO_FEW, OTHER_RULES = "not judged from one run", "too few games", "other rules"
 WIDEST_INTERVAL = 0.1  # any wider, and it could not tell best play from worst
-TEST_FINDING = "one-sample tests fit best (beyond/which_test)"
+TEST_FINDING = "fits if a join in his code repeated turns, which is our guess (beyond/which_test)"
 
 
 def scorecard(summaries: dict[str, Json]) -> pd.DataFrame:
@@ -23,7 +32,8 @@ def scorecard(summaries: dict[str, Json]) -> pd.DataFrame:
             continue
         if rules_from_json(summaries[figure.notebook]["rules"]) in ARTICLE_RULES:
             article, (verdict, note) = figure.show_article(), _judge(figure, ours, summaries)
-            note = "; ".join(filter(None, [note, _remark(figure, verdict, summaries)]))
+            source = "his is from a post's opening" if figure.key in FROM_OPENINGS else ""
+            note = "; ".join(filter(None, [note, _remark(figure, verdict, summaries), source]))
         else:
             article, verdict, note = "", OTHER_RULES, ""
         rows.append([figure.notebook, figure.label, article, figure.show(ours), verdict, note])
@@ -32,7 +42,9 @@ def scorecard(summaries: dict[str, Json]) -> pd.DataFrame:
 
 def _measured(summaries: dict[str, Json]) -> list[tuple[Figure, Any]]:
     values = {name: s["figures"] | s["timings"] for name, s in summaries.items() if s["rules"]}
-    return [(f, values[f.notebook][f.key]) for f in FIGURES if f.key in values.get(f.notebook, ())]
+    figures = FIGURES if "4_final_run" in values else FIGURES + AUDITED
+    figures = sorted(figures, key=lambda figure: FIGURES.index(BY_KEY[figure.key]))
+    return [(f, values[f.notebook][f.key]) for f in figures if f.key in values.get(f.notebook, ())]
 
 
 def _judge(figure: Figure, ours: Any, summaries: dict[str, Json]) -> tuple[str, str]:
@@ -49,10 +61,11 @@ def _judge(figure: Figure, ours: Any, summaries: dict[str, Json]) -> tuple[str, 
         for name, value in ARTICLE_SETTINGS.get(notebook, {}).items()
         if summaries[notebook]["parameters"][name] != value
     }
-    spread = summaries.get("5_audit", {}).get("spread", {}).get(figure.key)
+    spreads = summaries.get("5_audit", {}).get("spread", {})
+    spread = spreads.get(figure.key)
     # The reruns copy Parts 2 and 3, so those must be as in the article too.
     if spread and not changed and _is_published(summaries, "2_random_play", "3_culling"):
-        return _judge_by_reruns(figure, ours, spread)
+        return _judge_by_reruns(figure, ours, spread, spreads.get(INNER + figure.key, spread))
     if figure.kind == "rate":
         return _judge_rate(figure, ours, summaries[figure.notebook]["parameters"]["games"])
     if changed.get("games", float("inf")) < ARTICLE_SETTINGS["2_random_play"]["games"]:
@@ -75,7 +88,9 @@ def _judge_rate(figure: Figure, ours: float, games: int) -> tuple[str, str]:
     return WITHIN if abs(ours - figure.article) <= Z95 * error + figure.rounding else DIFFERS, note
 
 
-def _judge_by_reruns(figure: Figure, ours: Any, spread: list[Any]) -> tuple[str, str]:
+def _judge_by_reruns(
+    figure: Figure, ours: Any, spread: list[Any], inner: list[Any]
+) -> tuple[str, str]:
     if isinstance(figure.article, str):
         within, usual = figure.article in spread, ours in spread
         note = f"reruns give {' or '.join(spread)}"
@@ -84,7 +99,12 @@ def _judge_by_reruns(figure: Figure, ours: Any, spread: list[Any]) -> tuple[str,
         within = low - figure.rounding <= figure.article <= high + figure.rounding
         usual = low <= ours <= high
         note = f"95% of reruns give {' to '.join(dict.fromkeys(map(figure.show, spread)))}"
-    return WITHIN if within else DIFFERS, note if usual else f"{note}, so ours is an unusual run"
+        if (
+            within
+            and not inner[0] - figure.rounding <= figure.article <= inner[1] + figure.rounding
+        ):
+            note += " (his lies at the edge)"
+    return WITHIN if within else DIFFERS, note if usual else f"{note}; ours is an unusual run"
 
 
 def _remark(figure: Figure, verdict: str, summaries: dict[str, Json]) -> str:

@@ -6,6 +6,7 @@ Walking the table, with its unpredictable branches, is paid for once a row and n
 """
 
 from functools import lru_cache
+from math import ceil
 
 import numpy as np
 
@@ -25,7 +26,8 @@ def width_for(table: Table) -> int:
 def solve(table: Table, payoffs: Array, values: Array, chances: Array | None) -> bool:
     """Fill in `values`, and any `chances`. False if a payoff is not finite."""
     chances = np.empty((0, 0)) if chances is None else chances
-    return _solve(*_arrays(table), table.start, width_for(table), payoffs, values, chances)
+    width = min(width_for(table), 8 * ceil(len(payoffs) / 8) or 1)
+    return _solve(*_arrays(table), table.start, width, payoffs, values, chances)
 
 
 @lru_cache(maxsize=2)

@@ -239,7 +239,7 @@ def _repeat(cuts: Array, watch: Array, value: Array, score: Array, *arrays: Arra
         for _ in range(SWEEPS):
             before = value[low:high].sum()
             _compiled_backward(low, high, value, score, *arrays, no_odds)
-            if not abs(value[low:high].sum() - before) > 1e-10 * abs(before) or watch[0]:
+            if not abs(value[low:high].sum() - before) > 1e-7 * abs(before) or watch[0]:
                 break
 
 

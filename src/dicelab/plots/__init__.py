@@ -14,7 +14,7 @@ from dicelab.plots.charts import (
     spreads,
 )
 from dicelab.plots.palette import fruit
-from dicelab.plots.pieces import box_rows, moves, orchards
+from dicelab.plots.pieces import box_rows, moves, orchards, preferences
 from dicelab.plots.style import colour
 
 __all__ = [
@@ -33,6 +33,7 @@ __all__ = [
     "lines",
     "moves",
     "orchards",
+    "preferences",
     "ranges",
     "spreads",
 ]

@@ -77,6 +77,7 @@ def columns(
         shift = 0 if stacked else (i - (shares.shape[1] - 1) / 2) * width
         ax.bar(places + shift, share, width, below, color=ink, label=name, in_layout=False)
         below = below + share.fillna(0) * stacked
+    ax.set_ylim(top=1.05 * ax.dataLim.y1)  # which an empty bar on top of the tallest would prevent
     if not is_numbered:
         ax.set_xticks(places, shares.index)
     return _legend(ax)

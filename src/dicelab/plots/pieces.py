@@ -62,10 +62,37 @@ def box_rows(title: str, box: ShutTheBox, rows: Sequence[tuple[str, Tiles, Tiles
 
 
 def moves(title: str, box: ShutTheBox, rows: Any, notes: Iterable[str] | None = None) -> Axes:
-    """As `box_rows`, for a DataFrame with the columns Open, TotalRolled and Removed."""
-    notes = [f"shut {spell(move)}" for move in rows.Removed] if notes is None else notes
-    labels = [f"roll {roll}" for roll in rows.TotalRolled]
-    return box_rows(title, box, list(zip(labels, rows.Open, rows.Removed, notes, strict=True)))
+    """As `box_rows`, for a DataFrame with Open, TotalRolled (or Roll) and Removed (or Shut)."""
+    rows = rows.rename(columns={"Roll": "TotalRolled", "Shut": "Removed"})
+    notes = map(_deed, rows.Removed) if notes is None else notes
+    labels = ["" if roll is None else f"roll {roll}" for roll in rows.TotalRolled]
+    shut = [move if isinstance(move, tuple) else () for move in rows.Removed]  # or a choice of dice
+    return box_rows(title, box, list(zip(labels, rows.Open, shut, notes, strict=True)))
+
+
+def preferences(title: str, orders: Mapping[int, Mapping[Tiles, float]]) -> Axes:
+    """For each roll, its moves from left to right, each with how often it is right."""
+    _, ax = titled(title, 0.7 + 0.42 * len(orders))
+    for y, (roll, order) in enumerate(orders.items()):
+        ax.text(-0.62, y, f"roll {roll}", ha="right", va="center", in_layout=False)
+        for x, (move, share) in enumerate(order.items()):
+            face, edge, ink = LOOKS["play" if share == 1 else "open"]
+            ax.add_artist(Rectangle((x - 0.47, y - 0.45), 0.94, 0.9, fc=face, ec=edge, lw=0.6))
+            style: dict[str, Any] = {
+                "ha": "center",
+                "va": "center",
+                "color": ink,
+                "in_layout": False,
+            }
+            size = min(10, 62 / len(spell(move)))
+            ax.text(x, y - 0.15, spell(move), size=size, weight="bold", **style)
+            ax.text(
+                x, y + 0.25, "always" if share == 1 else f"{min(share, 0.99):.0%}", size=8, **style
+            )
+    widest = max([6, *map(len, orders.values())])
+    ax.set(xlim=(-0.6 - widest / 8, widest - 0.5), ylim=(len(orders) - 0.5, -0.5))
+    ax.axis("off")
+    return quiet(ax)
 
 
 def orchards(title: str, orchard: Orchard, positions: Mapping[str, Sequence[Any]]) -> Axes:
@@ -84,6 +111,10 @@ def orchards(title: str, orchard: Orchard, positions: Mapping[str, Sequence[Any]
         ax.set_title(label, loc="center", size=11, weight="normal")
         ax.axis("off")
     return quiet(axes.flat[0])
+
+
+def _deed(move: Tiles | int) -> str:
+    return f"{'shut' if isinstance(move, tuple) else 'throw'} {spell(move)}"
 
 
 def _tree(ax: Axes, x: float, fruit: int, left: int, tree: int) -> None:

@@ -32,6 +32,11 @@ _COLOURS = {
     "Q-learning": BLUE,
     "fewest tiles": ORANGE,
     "perfect play": BLUE,
+    "counting the dice": DARK_WOOD,
+    "culling, more rounds": SKY,
+    "in play": GREEN,
+    "out of play": GREY,
+    "greedy": ORANGE,
     "won": BLUE,
     "lost": GREY,
 }

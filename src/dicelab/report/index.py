@@ -2,21 +2,29 @@
 
 from typing import Any
 
+import nbformat
+from markupsafe import Markup, escape
+
 from dicelab import __version__, advisor
 from dicelab.files.disk import write_sheet, write_whole
-from dicelab.report.pages import TEMPLATES, figures_of
+from dicelab.files.places import SHIPPED
+from dicelab.report.pages import TEMPLATES, figures_of, page
 from dicelab.study import catalogue
 from dicelab.study.folder import Folder, Json
-from dicelab.study.source import Notebook
+from dicelab.study.source import Notebook, read
 
 INDEX, SCORECARD, ADVISOR = "index.html", "scorecard.csv", "advisor.html"
+GAMES = {"Orchard": "First Orchard", "ShutTheBox": "Shut the Box"}
+# The scorecard's notes cite this notebook, so a run without it gets a page of its stored outputs.
+CITED = "beyond/which_test"
+CITED_PAGE = "reading/which_test.html"
 
 Tables = dict[str, list[dict[str, Any]]]
 
 
 def clear_report(folder: Folder) -> None:
     """Remove what an earlier run wrote beside its results, and nothing of the user's."""
-    written = [folder.path / name for name in (INDEX, SCORECARD, ADVISOR)]
+    written = [folder.path / name for name in (INDEX, SCORECARD, ADVISOR, CITED_PAGE)]
     for path in folder.path.glob("notebooks/*.ipynb"):
         if path.with_suffix(".html").exists() or path.stem in catalogue.listed():
             written += [path, path.with_suffix(".html"), *figures_of(folder, path.stem)]
@@ -40,24 +48,47 @@ def write_report(folder: Folder, notebooks: list[Notebook]) -> Tables:
         for key, one in named.items()
     }
     articles = "Scorecard" in tables
+    cited = "notebooks/which_test.html" if "which_test" in named else CITED_PAGE
+    if cited == CITED_PAGE and any(CITED in row["Note"] for row in tables.get("Scorecard", ())):
+        _write_cited(folder)
+
+    def linked(note: str) -> Markup:
+        return escape(note).replace(CITED, Markup('<a href="{}">{}</a>').format(cited, CITED))
+
     title = (
         "First Orchard and Shut the Box" if articles else ", ".join(one.name for one in notebooks)
     )
     index = TEMPLATES.get_template("index.html").render(
-        title=title, version=__version__, notebooks=about, tables=tables, articles=articles
+        title=title,
+        version=__version__,
+        notebooks=about,
+        tables=tables,
+        articles=articles,
+        games=GAMES,
+        linked=linked,
     )
     write_whole(folder.path / INDEX, index.encode())
     return tables
 
 
+def _write_cited(folder: Folder) -> None:
+    path = SHIPPED / "notebooks" / f"{CITED}.ipynb"
+    remark = (
+        "This notebook was not part of the run. It shows its results for the default parameters."
+    )
+    write_whole(
+        folder.path / CITED_PAGE, page(nbformat.read(path, 4), read(path), [], remark).encode()
+    )
+
+
 def _tables(summaries: dict[str, Json]) -> Tables:
     card, known = [], {}
     if any(summary["rules"] for summary in summaries.values()):  # spares other runs the imports
-        from dicelab.articles.figures import FIGURES
+        from dicelab.articles.figures import AUDITED, FIGURES
         from dicelab.articles.scorecard import scorecard
 
         card = scorecard(summaries).to_dict("records")
-        known = {(figure.notebook, figure.key): figure for figure in FIGURES}
+        known = {(figure.notebook, figure.key): figure for figure in FIGURES + AUDITED}
     others = []
     for name, summary in summaries.items():
         for key, value in (summary["figures"] | summary["timings"]).items():

@@ -49,7 +49,7 @@ def write_notebook(
     path = executed_path(folder, name)
     write_whole(path, nbformat.v4.writes(notebook).encode() + b"\n")
     if names is not None:
-        write_whole(path.with_suffix(".html"), _page(notebook, source, names).encode())
+        write_whole(path.with_suffix(".html"), page(notebook, source, names).encode())
 
 
 def _write_figure(output: NotebookNode, folder: Path, stem: str) -> None:
@@ -75,10 +75,14 @@ def _without_folders(text: str) -> str:
     return re.sub(folders + r"(?=[\w.-]{1,255}\.py\b)", "", text)
 
 
-def _page(notebook: NotebookNode, source: Notebook, names: list[str]) -> str:
+def page(notebook: NotebookNode, source: Notebook, names: list[str], remark: str = "") -> str:
     def relink(link: re.Match[str]) -> str:
         text, other = link.groups()
-        return f"[{text}]({other}.html)" if other in names else text
+        if other in names:
+            return f"[{text}]({other}.html)"
+        if other == "advisor":
+            return f"[{text}](../advisor.html)"
+        return f"{text} (not in this run: `dicelab run {other}`)"
 
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
@@ -88,6 +92,8 @@ def _page(notebook: NotebookNode, source: Notebook, names: list[str]) -> str:
         for output in cell.get("outputs", ()):
             data = output.get("data", {})
             data.pop("application/vnd.jupyter.widget-view+json", None)  # it needs a kernel
+            if "text/latex" in data:
+                data.setdefault("text/markdown", data.pop("text/latex"))
             for kind in _IMAGES.keys() & data.keys():
                 output.metadata.setdefault(kind, {}).setdefault(
                     "alt", f"A figure from {source.name}"
@@ -98,24 +104,16 @@ def _page(notebook: NotebookNode, source: Notebook, names: list[str]) -> str:
             notebook, {"metadata": {"path": str(source.path.parent)}}
         )[0]
     body = re.sub(r"<!--(/?details)-->", r"<\1>", body)
-    page = TEMPLATES.get_template("notebook.html")
-    return page.render(title=source.title, body=body, code_style=code_style)
+    template = TEMPLATES.get_template("notebook.html")
+    return template.render(title=source.title, body=body, code_styles=code_style, remark=remark)
 
 
 @cache
-def _exporter() -> tuple[Any, str]:
-    from nbconvert import HTMLExporter  # slow, so the first notebook does not wait for it
-    from nbconvert.preprocessors import CoalesceStreamsPreprocessor
+def _exporter() -> tuple[Any, list[str]]:
+    """These are slow to import, so the first notebook does not wait for them."""
     from pygments.formatters import HtmlFormatter
 
-    # The "basic" template is the only one that loads no scripts from the web.
-    exporter = HTMLExporter(
-        template_name="basic",
-        exclude_input_prompt=True,
-        exclude_output_prompt=True,
-        exclude_anchor_links=True,
-        embed_images=True,
-    )
-    exporter.register_preprocessor(CoalesceStreamsPreprocessor, enabled=True)
-    exporter.log.disabled = True
-    return exporter, HtmlFormatter().get_style_defs(".highlight")
+    from dicelab.report.exporter import Exporter
+
+    styles = "default", "github-dark"
+    return Exporter(), [HtmlFormatter(style=s).get_style_defs(".highlight") for s in styles]

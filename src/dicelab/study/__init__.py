@@ -1,4 +1,4 @@
-"""The toolkit that notebooks stand on. What is particular to the articles is in `articles`."""
+"""The toolkit that notebooks stand on."""
 
 import lazy_loader
 

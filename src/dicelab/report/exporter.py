@@ -1,0 +1,52 @@
+"""nbconvert's HTML, with mathematics as MathML, which a browser sets without any script."""
+
+from typing import Any
+
+from jinja2 import pass_context
+from latex2mathml.converter import convert
+from nbconvert import HTMLExporter
+from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+from nbconvert.preprocessors import CoalesceStreamsPreprocessor
+
+
+class Exporter(HTMLExporter):
+    def __init__(self) -> None:
+        # The "basic" template is the only one that loads no scripts from the web.
+        super().__init__(
+            template_name="basic",
+            exclude_input_prompt=True,
+            exclude_output_prompt=True,
+            embed_images=True,
+        )
+        self.register_preprocessor(CoalesceStreamsPreprocessor, enabled=True)
+        self.log.disabled = True
+
+    @pass_context
+    def markdown2html(self, context: Any, source: str) -> str:
+        renderer = _Renderer(
+            escape=False,
+            attachments=context.get("cell", {}).get("attachments", {}),
+            embed_images=True,
+            path=context["resources"]["metadata"]["path"],
+            exclude_anchor_links=True,
+        )
+        return MarkdownWithMath(renderer=renderer).render(source)
+
+
+class _Renderer(IPythonRenderer):
+    def inline_math(self, body: str) -> str:
+        return _mathml(body, "inline") or super().inline_math(body)
+
+    def block_math(self, body: str) -> str:
+        return _mathml(body, "block") or super().block_math(body)
+
+    def latex_environment(self, name: str, body: str) -> str:
+        whole = body if name.startswith("equation") else rf"\begin{{{name}}}{body}\end{{{name}}}"
+        return _mathml(whole, "block") or super().latex_environment(name, body)
+
+
+def _mathml(latex: str, display: str) -> str:
+    try:
+        return convert(latex, display=display)
+    except Exception:  # its errors share no base class; what it cannot read is shown as typed
+        return ""

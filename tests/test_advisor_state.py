@@ -1,0 +1,220 @@
+"""The advice is for the position on the screen, and no game is ever lost."""
+
+import random
+import re
+from functools import cache
+from itertools import combinations_with_replacement
+from urllib.parse import urlencode
+
+import nbformat
+import pytest
+from helpers import ROOT, notebook
+from phones import Phone, both_ways
+
+import dicelab as dl
+from dicelab.runner.cli import main
+
+pytestmark = pytest.mark.slow
+
+SCREEN = """() => {
+    const all = (what) => [...document.querySelectorAll(what)].filter((one) => one.offsetParent);
+    const key = (one) => one.dataset.key.split(":")[1];
+    return {
+        keys: all("#table [data-key]").map((one) => one.dataset.key),
+        status: document.getElementById("status").innerText,
+        pieces: all(".tile, .tree").map((one) => one.ariaLabel),
+        raven: parseInt(all(".path span")[0]?.innerText),
+        scores: all("#seats b").map((one) => +one.innerText).filter((score) => score > 0),
+        roll: all('.keys [aria-pressed="true"]').map(key)[0],
+        lowest: all(".keys button").map(key)[0],
+        advised: all(".advised").map(key).map(Number),
+        moves: all(".move").map((one) => [one.querySelector("b").innerText, one.innerText]),
+        setting: all(".setting").length,
+    };
+}"""
+COLOURS = "red", "green", "yellow"
+
+
+def box_truth(box, players, screen):
+    """The headline, and the value of each way to finish the move, from what is on the screen."""
+    states = [label.split()[-1] for label in screen["pieces"]]
+    up = tuple(tile for tile, state in enumerate(states, 1) if state != "shut")
+    picked = {tile for tile, state in enumerate(states, 1) if state == "picked"}
+    best = solved(box, players, tuple(screen["scores"]))
+    if screen["roll"]:
+        advice = best.advise(up, int(screen["roll"]))
+        pairs = zip(advice.Move, advice.Value, strict=True)
+        rests = {
+            tuple(t - 1 for t in m if t not in picked): v for m, v in pairs if picked <= set(m)
+        }
+        return max(rests.values()), rests
+    if any(key.startswith("dice") for key in screen["keys"]):
+        return best.advise(up).set_index("Move").Value[int(screen["lowest"])], {}
+    return best.value_at(up), {}
+
+
+def orchard_truth(orchard, screen):
+    left, best = [int(label.split()[2]) for label in screen["pieces"]], solved(orchard)
+    if not screen["roll"]:
+        return best.value_at((left, screen["raven"])), {}
+    said = re.search(r"(One|\d+) picks? left", screen["status"])
+    picks = min(int(said[1].replace("One", "1")) if said else orchard.picks, sum(left))
+    rests = {}
+    for basket in combinations_with_replacement(range(orchard.trees), picks):
+        if min(after := [n - basket.count(tree) for tree, n in enumerate(left)]) >= 0:
+            rests[basket] = best.value_at((after, screen["raven"]))
+    return best.value_at((left, screen["raven"], picks)), rests
+
+
+@cache
+def solved(game, players=1, scores=()):
+    return dl.solve(game) if players == 1 else dl.match(game, players).turn(scores)
+
+
+def pieces_named(words):
+    if words.startswith("Shut"):
+        return tuple(int(tile) - 1 for tile in re.findall(r"\d+", words))
+    named = re.findall(r"(\d*) ?([a-z]+)", words)
+    return tuple(COLOURS.index(colour) for n, colour in named for _ in range(int(n or 1)))
+
+
+def shown(text):
+    return pytest.approx(float(re.search(r"([\d.]+)%", text)[1]) / 100, abs=1.01e-4)
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"game": "orchard", "trees": 3, "fruit": 3, "raven": 3, "picks": 3},
+        {"game": "box", "tiles": 7, "one_die": "high_shut", "one_die_optional": "true"},
+        {"game": "box", "tiles": 6, "aim": "match", "players": 3},
+    ],
+    ids=["orchard", "choice", "match"],
+)
+def test_after_every_tap_the_screen_agrees_with_the_package(phone, rules, seed):
+    rng, half_made = random.Random(seed), 0
+    page = phone.open(urlencode(rules)).page
+    for _ in range(300):
+        screen = page.evaluate(SCREEN)
+        if screen["lowest"]:
+            if rules["game"] == "orchard":
+                value, rests = orchard_truth(dl.Orchard(3, 3, 3, 3), screen)
+            else:
+                one_die = rules.get("one_die", "never")
+                box = dl.ShutTheBox(rules["tiles"], one_die=one_die, one_die_optional=True)
+                value, rests = box_truth(box, rules.get("players", 1), screen)
+            listed = {pieces_named(words): text for words, text in screen["moves"]}
+            assert listed.keys() == rests.keys(), screen
+            assert value == shown(screen["status"]) if value else "%" not in screen["status"], (
+                screen
+            )
+            bests = [rest for rest in rests if rests[rest] > value - 1e-12]
+            for rest, text in listed.items() if value else ():
+                assert rests[rest] == shown(text) and ("best" in text) == (rest in bests), screen
+            if len(bests) < len(rests):
+                assert set(screen["advised"]) in map(set, bests), screen
+            for words in re.findall(
+                r"(?:Pick|, or) (?!from|any|the tiles)([^,.]*)", screen["status"]
+            ):
+                assert pieces_named(words) in bests, screen
+            half_made += "left." in screen["status"] or "the rest" in screen["status"]
+
+        pieces = [key for key in screen["keys"] if key.startswith("piece") and screen["roll"]]
+        baskets = [key for key in screen["keys"] if key == "roll:basket" and not screen["roll"]]
+        others = ["#undo", "#redo", "#menu set", "reload", *screen["keys"]]
+        taps = [key for key in others if key != "throw"] + 4 * pieces + 6 * baskets
+        if screen["setting"]:
+            taps = [*screen["keys"], *["begin"] * 4]
+        tap = rng.choice(taps)
+        if tap == "reload":
+            assert page.reload() and page.evaluate(SCREEN) == screen
+        else:
+            for key in tap.split():
+                place = key if key[0] == "#" else f'[data-key="{key}"]:visible'
+                page.locator(place).dispatch_event("click")
+    assert half_made > 3
+
+
+def test_the_second_pick_from_a_basket(phone):
+    phone.open("game=orchard&picks=2").tap("roll:0 roll:basket piece:0")
+    assert (
+        phone.text("status")
+        == "Chance to win: 91.58% One pick left. Pick green, or yellow, or blue."
+    )
+
+
+def test_rules_change_in_one_step_or_not_at_all(phone):
+    page = phone.open().tap("roll:9 move:8 #menu").page
+    for tiles, why in ("20", "too large"), ("", "whole number"):
+        page.fill("[name=tiles]", tiles)
+        assert why in phone.tap("#menu").text("notice") and page.is_visible("#panel")
+    page.keyboard.press("Escape")
+    assert len(phone.open_tiles()) == 8 and page.evaluate("document.activeElement.id") == "menu"
+    phone.tap("#menu")
+    for name, value in {"tiles": "10", "dice": "3", "sides": "4"}.items():
+        page.fill(f"[name={name}]", value)
+    assert "10 tiles, 3 dice of 4 sides" in phone.tap("#menu").text("menu")
+    assert phone.tap("#undo").open_tiles() == list("12345678")
+
+
+@both_ways
+def test_no_tab_link_or_back_loses_a_game(phone):
+    older = Phone(phone.page.context, phone.address).open()
+    phone.open().tap("roll:9 move:8 roll:8 move:7")
+    older.page.get_by_label("Tile 8, shut").wait_for()
+    older.tap("#menu #menu")
+    older.open("game=box&tiles=10").tap("roll:10 move:9")
+    phone.page.reload()
+    assert phone.open_tiles() == list("1234567")
+    for link, notice in ("game=orchard&fru", "damaged"), ("game=box&tiles=12", "is kept"):
+        phone.page.goto(f"{phone.address}#{link}")
+        phone.page.locator("#notice").get_by_text(notice).wait_for()
+    phone.page.go_back()
+    phone.page.get_by_label("Tile 8, shut").wait_for()
+    assert phone.open_tiles() == list("1234567")
+    older.page.reload()
+    assert older.open_tiles() == list("123456789") and "10 tiles" in older.text("menu")
+
+
+def test_set_up_keeps_the_scores_and_gets_a_stuck_game_going(phone):
+    phone.open("game=box&tiles=4").tap("roll:12 #menu set begin")
+    assert phone.page.is_visible(".keys")
+    phone.open("game=box&tiles=4&aim=match").tap("roll:4 move:3 roll:12 #menu set piece:0")
+    before = phone.text("seats"), phone.text("turns")
+    phone.page.dblclick('[data-key="begin"]')
+    assert phone.open_tiles() == list("234") and phone.text("seats") == before[0]
+    assert "stuck" in phone.text("turns") and "Throw 2 dice" in phone.text("status")
+
+
+def test_games_stored_by_release_1_1_open_whole(phone):
+    stored = (ROOT / "tests/stored/advisor_1.json").read_text("utf-8")
+    phone.open().page.evaluate("(text) => (localStorage['dicelab advisor 1 []'] = text)", stored)
+    assert "Pick" in phone.open().text("status") and "2 for a basket" in phone.text("menu")
+    phone.open("game=box&aim=match&players=3&tiles=10")
+    assert "46" in phone.text("seats") and phone.open_tiles() == [*"23456789", "10"]
+    assert phone.tap("#undo " * 7).open_tiles() == list("12345678")
+
+
+def test_everything_is_in_sight_at_320_pixels(phone):
+    phone.page.set_viewport_size({"width": 320, "height": 568})
+    page = phone.open("game=box&dice=4").page
+    for button in page.locator("button:visible").all():
+        place = button.bounding_box()
+        assert place["x"] + place["width"] <= 320 and place["y"] + place["height"] <= 568
+
+
+def test_a_report_sets_mathematics_and_hides_its_code(phone, tmp_path):
+    book = nbformat.read(notebook(tmp_path / "n.ipynb", "secret = 1"), 4)
+    prose = r"So $p^2 < \frac{1}{6}$, says [the advisor](../advisor.ipynb). $$\sum_i x_i$$"
+    book.cells.append(nbformat.v4.new_markdown_cell(prose))
+    nbformat.write(book, tmp_path / "n.ipynb")
+    assert main(["run", str(tmp_path / "n.ipynb"), "--out", str(tmp_path / "out")]) == 0
+    page = phone.page.context.new_page()
+    page.goto((tmp_path / "out/notebooks/n.html").as_uri())
+    assert page.locator("math").count() == 2 and "$" not in page.inner_text("body")
+    assert "secret" in page.inner_text("body")
+    page.get_by_label("Hide the code").check()
+    assert "secret" not in page.inner_text("body")
+    page.get_by_text("the advisor").click()
+    page.get_by_text("7.14%").wait_for()
