@@ -55,6 +55,24 @@ def test_the_chain_of_haddad_and_monmege(n):
     assert dl.evaluate(game) == right(0.7)
 
 
+def test_a_choice_that_even_decimals_cannot_see_is_refused():
+    def step(x, roll):
+        if x == "choose":
+            return {0.6: 0.6, 0.7: 0.7}
+        if isinstance(x, float):
+            return roll
+        return "choose" if roll < 0 else dl.End(x < 0) if abs(x) == size else x + np.sign(x).item()
+
+    def dice(x):
+        return [None] if x == "choose" else {-1: x, 1: 1 - x} if isinstance(x, float) else [-1, 1]
+
+    size = 300
+    assert dl.evaluate(dl.Game("choose", dice, step)) == right(0.7)
+    size = 1500
+    with pytest.raises(ValueError, match="nine digits"):
+        dl.solve(dl.Game("choose", dice, step))
+
+
 def test_weights_and_scores_keep_their_size():
     fine = dl.Game(0, {1: 1e-20, 2: 9e-20, 3: 1.0}, lambda p, roll: [W, L, 0][roll - 1])
     assert dl.evaluate(fine) == right(0.1) and dl.evaluate(fine, objective="rolls") == right(1e19)

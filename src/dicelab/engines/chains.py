@@ -13,7 +13,7 @@ from dicelab.progress import progress
 from dicelab.table import MOST_PYTHON_MOVES, Array, Table
 
 DIGITS = 400  # of the decimals that stand in where floats will not do
-MOST_DECIMAL_WORK = 3e6  # for one component: a few seconds
+MOST_DECIMAL_WORK = 3e5  # for one component: a second or two
 
 
 def values(table: Table, score: Array, odds: Array, must_end: bool) -> Array:

@@ -21,15 +21,16 @@ ROUNDS = 12
 class Equations:
     """`inner` has the chances between different positions of the loop, `out` those of leaving."""
 
-    def __init__(self, inner: Any, out: Array, forwards: bool, steps: int, bar: Any) -> None:
-        self.leave, self.steps, self.bar = out + inner.sum(axis=1), steps, bar
+    def __init__(self, inner: Any, out: Array, forwards: bool, steps: int) -> None:
+        self.leave, self.steps = out + inner.sum(axis=1), steps
         rows = sparse.csr_array(inner.T) if forwards else inner
         self.rows = rows.indptr.astype(np.uint32), rows.indices.astype(np.uint32), rows.data
         # Values are taken as differences from their neighbours', which loses far less to rounding.
         self.form = (self.leave, 0.0) if forwards else (out, 1.0)
 
-    def solve(self, b: Array, tolerance: float) -> Array | None:
-        """x, within a relative `tolerance` at every position; or None."""
+    def solve(self, b: Array, tolerance: float, watch: Array) -> Array | None:
+        """x, within a relative `tolerance` at every position; or None. `watch[0]` stops it."""
+        self.watch = watch
         with np.errstate(all="ignore"):  # an iteration that blows up fails the tests below
             x, residual = self._refine(b)
             if x is None or not (x >= 0).all():
@@ -66,7 +67,8 @@ class Equations:
         """BiCGSTAB, helped by Gauss-Seidel sweeps, with each error measured against `scale`."""
 
         def smoothed(v: Array) -> Array:
-            self.bar.update(0)
+            if self.watch[0]:
+                raise InterruptedError
             return _sweep(*self.rows, self.leave, v) / scale
 
         def times(z: Array) -> Array:

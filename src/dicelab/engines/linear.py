@@ -19,14 +19,14 @@ from scipy import sparse
 from scipy.sparse.linalg import spilu
 
 from dicelab.checks import Refusal
-from dicelab.engines.elimination import SOLVED, TOO_LONG, Chain, eliminate
+from dicelab.engines.elimination import SOLVED, TOO_LONG, TOO_MUCH_WORK, Chain, eliminate
 from dicelab.engines.iteration import Equations
 from dicelab.progress import watched
 from dicelab.table import Array
 
 TOLERANCE = 4e-10  # shared among the components by size, since a game passes through each once
 QUICK_WORK = 300_000.0, 8.0  # for a component, and for each of its moves
-MOST_WORK = 5e10, 0.0
+MOST_WORK = 3e10, 0.0
 SHORT, LONG = 200, 10_000  # steps of an iteration
 
 
@@ -47,6 +47,8 @@ def solve(chain: Chain, known: Array, forwards: bool, bar: Any, most_work: float
     x, parts = known.copy(), np.arange(len(chain.cuts) - 1)
     parts = parts[::-1].copy() if forwards else parts
     if x.dtype == object:
+        if most_work < np.inf and _is_too_much(chain, parts, most_work):
+            raise BeyondFloats
         if eliminate(chain, parts, x, forwards, (most_work, 0), [0, 0])[1] != SOLVED:
             raise BeyondFloats
         bar.update(len(x))
@@ -63,6 +65,13 @@ def solve(chain: Chain, known: Array, forwards: bool, bar: Any, most_work: float
             x[:low] += x[low:high] @ outer
         parts = parts[1:]
     return x
+
+
+def _is_too_much(chain: Chain, parts: Array, most_work: float) -> bool:
+    """A rehearsal in floats, which finds that out far sooner than decimals would."""
+    rough = chain._replace(chance=chain.chance.astype(float))
+    x, watch = np.zeros(len(chain.over)), np.zeros(2, np.int64)
+    return eliminate(rough, parts, x, False, (most_work, 0.0), watch)[1] == TOO_MUCH_WORK
 
 
 def _eliminate(
@@ -91,11 +100,11 @@ def _solve_large(
         return b
     if not (out + inner.sum(axis=1)).all():
         raise TooLong
-    x = Equations(inner, out, forwards, SHORT, bar).solve(b, tolerance)
+    x = watched(partial(Equations(inner, out, forwards, SHORT).solve, b, tolerance), bar)
     if x is None:
         x = _eliminate_in_order(inner, out, b, forwards, bar)
     if x is None:
-        x = Equations(inner, out, forwards, LONG, bar).solve(b, tolerance)
+        x = watched(partial(Equations(inner, out, forwards, LONG).solve, b, tolerance), bar)
     if x is None:
         raise BeyondFloats
     return x

@@ -53,15 +53,17 @@ def _in_floats(search: "Search") -> Worth:
     try:
         worth = search.improve(aim.score)
     except TooLong:
-        return _in_decimals(search)
+        worth = _in_decimals(search)
     choice = search.choice
     lingering = ties.lingering_moves(table, aim, worth, choice, search.is_open())
     if lingering is None:
         return worth
-    with suppress(BeyondFloats):
-        return _in_decimals(search)
-    search.choice = choice
-    if ties.lingering_pays(table, aim, worth, choice, lingering):
+    try:
+        worth = _in_decimals(search)
+    except BeyondFloats:
+        search.choice = choice
+    # Decimals may have been too slow, and even they can be too short.
+    if ties.lingering_pays(table, aim, worth, search.choice, lingering):
         raise BeyondFloats
     return worth
 
