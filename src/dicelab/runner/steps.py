@@ -85,7 +85,9 @@ def _run(
         copy = desk / "table" / Path(step.file).name
         if step.file and (FILE in given or cwd / copy.name != Path(step.file)):
             write_whole(copy, step.content)
-            given[FILE] = (PurePosixPath if notebook.parameters[FILE].kind is Path else str)(copy)
+            given[FILE] = (PurePosixPath if notebook.parameters[FILE].kind is Path else str)(
+                copy.as_posix()
+            )
 
         executed, failure = execute(notebook, given, desk, env, cwd, abandoned)
         figures = {

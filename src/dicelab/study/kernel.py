@@ -7,7 +7,7 @@ from typing import Any
 
 from dicelab.checks import Refusal, did_you_mean
 from dicelab.study import brief, catalogue
-from dicelab.study.parameters import check_commas, defaults, read_cell
+from dicelab.study.parameters import as_python, assignments, check_commas, defaults, read_cell
 from dicelab.study.source import Notebook, read
 from dicelab.study.values import clean
 from dicelab.study.watcher import FROM_THE_TOP
@@ -33,16 +33,21 @@ def running_notebook(name: str) -> Notebook:
 def parameters(shell: Any, notebook: Notebook) -> tuple[Values, Values]:
     """The parameters' variables; and, cleaned, those that papermill set or that have limits."""
     saved, limits = notebook.parameters, notebook.declared.get("limits", {})
+    typing = shell.parent_header["content"].get("allow_stdin")  # not so under papermill
     own, set_in, injected = saved, dict[str, str](), set[str]()
     for cell in shell.history_manager.input_hist_raw:
+        names = set[str]()
         with suppress(SyntaxError):
-            found = read_cell(cell, limits)
-            set_in |= dict.fromkeys(found, cell)
-            injected -= found.keys()
-            if cell.startswith("# Parameters\n") and cell not in notebook.sources("code"):
-                injected |= found.keys()  # papermill heads its cell so
-            elif len(found.keys() & saved) > max(len(saved) / 2, len(saved) - 2):
-                own = found | {name: saved[name] for name in limits if name in saved}  # as edited
+            names = {name for name, *_ in assignments(as_python(cell))}
+        set_in |= dict.fromkeys(names, cell)
+        injected -= names
+        # A cell that sets nearly all of them is the parameters cell, with any unsaved edits.
+        is_edit = len(names & saved.keys()) > max(len(saved) / 2, len(saved) - 2)
+        is_headed = cell.startswith("# Parameters\n") and cell not in notebook.sources("code")
+        if is_headed and not (typing and is_edit):  # papermill heads its cell so
+            injected |= names
+        elif is_edit:
+            own = read_cell(cell, limits) | {name: saved[name] for name in saved.keys() & limits}
     if missing := [name for name in own if name not in shell.user_ns]:
         raise Refusal(f"The parameter {missing[0]} is not set: {FROM_THE_TOP}")
     own = {name: kind for name, kind in (saved | own).items() if name in shell.user_ns}
@@ -50,7 +55,7 @@ def parameters(shell: Any, notebook: Notebook) -> tuple[Values, Values]:
 
     if brief.current():  # the command has read its values already
         injected = set()
-    elif not shell.parent_header["content"].get("allow_stdin"):  # nobody is typing
+    elif not typing:
         _check_injected(injected, values, notebook)
     cleaned = {}
     for name in own:

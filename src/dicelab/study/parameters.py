@@ -2,6 +2,7 @@
 
 import ast
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,6 +14,9 @@ from dicelab.study.values import Parameter, refuse_split_number
 _KINDS = {kind.__name__.lower(): kind for kind in (bool, int, float, str, list, tuple, dict, Path)}
 _ARITHMETIC = ast.Constant | ast.BinOp | ast.UnaryOp | ast.List | ast.Tuple | ast.Dict
 _SIGNS = ast.operator | ast.unaryop | ast.Load
+
+# Python warns of a cell when it runs it, and need not do so again when we only parse it.
+warnings.filterwarnings("ignore", category=SyntaxWarning, module="<unknown>")
 
 
 def as_python(cell: str) -> str:

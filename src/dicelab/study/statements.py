@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from dicelab.study.parameters import as_python
 
+_ADDERS = "append", "extend", "insert", "add", "update", "setdefault"
+
 
 class Statement(NamedTuple):
     node: ast.stmt
@@ -49,7 +51,7 @@ def _statement(node: ast.stmt) -> Statement:
 
 
 def _alters(node: ast.AST) -> bool:
-    if isinstance(node, ast.Attribute) and node.attr in ("append", "extend", "add", "update"):
+    if isinstance(node, ast.Attribute) and node.attr in _ADDERS:
         return True
     return isinstance(node, ast.Subscript | ast.Attribute) and isinstance(node.ctx, ast.Store)
 

@@ -58,8 +58,9 @@ class Watcher:
         if not self.running:  # an empty cell
             return
         cell, before = self.running.pop()
-        stale = self._trace(cell, before, self.made_from, result.success)
-        if (names := [name for name in stale if name not in self.parameters]) and result.success:
+        ran = result is not None and result.success
+        stale = self._trace(cell, before, self.made_from, ran)
+        if (names := [name for name in stale if name not in self.parameters]) and ran:
             print(f"Note: {names[0]} was made with other parameters. To renew it, {FROM_THE_TOP}")
 
     def _trace(
@@ -67,7 +68,7 @@ class Watcher:
     ) -> list[str]:
         """Follow a cell's statements, updating `made_from`. Returns the stale names it read."""
         now, stale, lines = self.shell.user_ns, list[str](), list[Statement]()
-        with suppress(SyntaxError):
+        with suppress(SyntaxError, RecursionError):
             lines = statements(cell)
         for number, line in enumerate(lines):
             set_by_now = {name for earlier in lines[: number + 1] for name in earlier.sets}
