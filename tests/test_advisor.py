@@ -216,7 +216,8 @@ def test_its_pictures_show_a_turn(phone):
         link, taps = turn.split(" ", 1)
         assert "best" in phone.open(link).tap(taps).text("moves")
         if os.environ.get("DICELAB_PICTURES"):
-            area = {"x": 0, "y": 0, "width": 360, "height": 460}
+            third = phone.page.locator("#moves > *").nth(2).bounding_box()
+            area = {"x": 0, "y": 0, "width": 360, "height": third["y"] + third["height"] + 3}
             phone.page.screenshot(path=ROOT / f"src/dicelab/advisor/{name}.png", clip=area)
 
 
