@@ -76,7 +76,7 @@ def test_a_path_means_that_file(tmp_path, capsys, monkeypatch):
     for missing in (
         "mine/6_house_rules.ipynb",
         "mine/6_house_rules",
-        "evening.ipynb",
+        "darts.ipynb",
         "mine/orchard",
     ):
         assert main(["run", missing]) == 2 and "no such notebook" in capsys.readouterr().err
@@ -86,6 +86,19 @@ def test_a_path_means_that_file(tmp_path, capsys, monkeypatch):
     assert main(["parameters", "notebooks/orchard/2_exact.ipynb"]) == 0
     (tmp_path / "cut.ipynb").write_text('{"cells": [')
     assert main(["run", "cut.ipynb"]) == 2 and "damaged" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["evening", "yahtzee", "luck_and_skill", "7_patterns"])
+@pytest.mark.parametrize("folder", [".", "notebooks", "notebooks/a_pub", "notebooks/the_pub"])
+def test_a_users_notebook_keeps_a_name_that_we_took_later(name, folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    notebook(tmp_path / "notebooks/orchard/1_strategies.ipynb", "a = 1")
+    assert find(name, tmp_path)[0].declared
+    path = notebook(tmp_path / folder / f"{name}.ipynb", "a = 1", f"import dicelab\nRun({name!r})")
+    stored = json.loads(path.read_text("utf-8"))
+    path.write_text(json.dumps(stored | {"metadata": {}}), "utf-8")
+    [mine] = find(name, tmp_path)
+    assert mine.path == path.resolve() and mine.declared == {}
 
 
 def test_adding_a_notebook_is_adding_one_file(tmp_path, monkeypatch):

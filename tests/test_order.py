@@ -212,6 +212,26 @@ def test_a_students_own_cells_are_left_alone(saved, student, tmp_path):
     assert me.works("len('a')") == "1"
 
 
+def test_only_the_branch_that_ran_counts(student, tmp_path):
+    me = student("1_strategies")
+    cells = [
+        "if raven > 5:\n    late = raven\nelse:\n    early = raven",
+        "if raven > 5:\n    print(late)",
+        "run.save({'late': late if raven > 5 else 0})",
+    ]
+    for raven in 6, 3:
+        for cell in f"{me.parameters}\nraven = {raven}", me.opening, *cells:
+            assert "Note:" not in me.works(cell)
+    me.works("if len('a') > 1:\n    late = raven\nelse:\n    early = raven")
+    for stale in (
+        "run.save({'late': late})",
+        "run.save({'late': late if raven < 5 else 0})",
+        "x = 1\nif x:\n    x = 0\n    run.save({'late': late})",
+    ):
+        me.works("x = 0")
+        assert "as late is not" in me.run(stale)[1], stale
+
+
 def test_a_copy_of_the_template_takes_unsaved_edits(student, tmp_path):
     text = catalogue.path_of("your_own_game").read_text("utf-8")
     (path := tmp_path / "Ada's game.ipynb").write_text(text, "utf-8")

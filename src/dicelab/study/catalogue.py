@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dicelab.checks import Refusal, did_you_mean, one_of
-from dicelab.files.places import SHIPPED, project, shipped_notebooks
+from dicelab.files.places import SHIPPED, gives_way, project, shipped_notebooks
 from dicelab.study.parameters import defaults
 from dicelab.study.source import Notebook, read
 
@@ -15,12 +15,11 @@ from dicelab.study.source import Notebook, read
 def listed() -> dict[str, Path]:
     """By name: the project's notebooks, edits and additions included, and the rest of ours."""
     home, paths = project(), dict[str, Path]()
-    for path in shipped_notebooks():
-        if _is_finished(SHIPPED / path):
-            paths.setdefault(path.stem, home / path if (home / path).is_file() else SHIPPED / path)
-    for path in sorted([*home.glob("notebooks/*.ipynb"), *home.glob("notebooks/[!.]*/*.ipynb")]):
-        if path.stem not in paths and _is_finished(path):
-            paths[path.stem] = path
+    shipped = [path for path in shipped_notebooks() if _is_finished(SHIPPED / path)]
+    ours = [home / path if (home / path).is_file() else SHIPPED / path for path in shipped]
+    found = sorted([*home.glob("notebooks/*.ipynb"), *home.glob("notebooks/[!.]*/*.ipynb")])
+    for path in sorted([*ours, *filter(_is_finished, found)], key=gives_way):
+        paths.setdefault(path.stem, path)
     return paths
 
 
@@ -48,9 +47,10 @@ def find(asked: str, home: Path) -> list[Notebook]:
             studies.setdefault(one.parent.name.replace("_", "-"), []).append(one)
     name = Path(asked).name.removesuffix(".ipynb")
     ours = studies.get(name.replace("_", "-")) or ([named[name]] if name in named else [])
-    if not is_path and ours:
+    suffixed = path.with_name(f"{path.name}.ipynb")
+    if not is_path and ours and not (suffixed.is_file() and all(map(gives_way, ours))):
         return [read(one) for one in ours]
-    if (suffixed := path.with_name(f"{path.name}.ipynb")).is_file():
+    if suffixed.is_file():
         return [read(suffixed)]
     # A path such as notebooks/orchard means ours from anywhere; any other must be there.
     tail = f"/{Path(asked).as_posix()}"

@@ -10,7 +10,7 @@ from typing import Any
 
 import dicelab
 from dicelab.checks import Refusal, one_of
-from dicelab.files.places import SHIPPED, shipped_notebooks
+from dicelab.files.places import SHIPPED, gives_way, shipped_notebooks
 from dicelab.study.parameters import read_cell
 from dicelab.study.values import Parameter, clean
 
@@ -53,7 +53,8 @@ class Notebook:
         """A copy that declares nothing, as those from 1.0.0 do not, follows its original."""
         if (own := json.loads(self.text)["metadata"].get("dicelab")) is not None:
             return {one_of(f"key in {self.name}'s metadata:", key, _KEYS): own[key] for key in own}
-        originals = [SHIPPED / path for path in shipped_notebooks() if path.stem == self.saves_as]
+        named = (path for path in shipped_notebooks() if path.stem == self.saves_as)
+        originals = [SHIPPED / path for path in named if not gives_way(path)]
         return read(originals[0]).declared if originals and originals[0] != self.path else {}
 
     @cached_property

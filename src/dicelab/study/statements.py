@@ -1,12 +1,14 @@
 """The global names that each statement of a cell reads and sets."""
 
 import ast
+from contextlib import suppress
 from symtable import SymbolTable, symtable
 from typing import Any, NamedTuple
 
 from dicelab.study.parameters import as_python
 
 _ADDERS = "append", "extend", "insert", "add", "update", "setdefault"
+_IMMUTABLE = int, float, str, range, tuple, type(None)
 
 
 class Statement(NamedTuple):
@@ -15,16 +17,14 @@ class Statement(NamedTuple):
     mentions: set[str]  # the same, and also after it has
     reads_later: set[str]  # in the functions that it defines
     sets: set[str]
+    surely_sets: set[str]  # whichever way an `if` goes
     alters: set[str]  # in place, as by `notes[6] = x` or `rows.append(x)`
 
-    @property
-    def is_sure(self) -> bool:
-        """Whether it has set its names once it has run."""
-        return not isinstance(self.node, ast.If) or bool(self.node.orelse)
 
-
-def statements(cell: str) -> list[Statement]:
-    return [_statement(node) for node in ast.parse(as_python(cell)).body]
+def statements(cell: str, unchanged: dict[str, Any]) -> list[Statement]:
+    """`unchanged` has the variables that were the same before the cell and after it."""
+    tree = ast.parse(as_python(cell))
+    return [_statement(node) for node in _Branches(tree, unchanged).visit(tree).body]
 
 
 def _statement(node: ast.stmt) -> Statement:
@@ -47,7 +47,12 @@ def _statement(node: ast.stmt) -> Statement:
     altered = [one.value for one in tree if _alters(one)]  # type: ignore[attr-defined]
     alters = {ast.unparse(value).split("[")[0].split(".")[0] for value in altered}
     reads = (mentions | (added_to & sets)) - (own - added_to)
-    return Statement(node, reads, mentions, later, sets, alters & reads)
+    sure = _set_by(node.body) & _set_by(node.orelse) if isinstance(node, ast.If) else sets
+    return Statement(node, reads, mentions, later, sets, sure, alters & reads)
+
+
+def _set_by(branch: list[ast.stmt]) -> set[str]:
+    return set[str]().union(*(_statement(node).surely_sets for node in branch))
 
 
 def _alters(node: ast.AST) -> bool:
@@ -59,6 +64,29 @@ def _alters(node: ast.AST) -> bool:
 def _globals_read(scope: SymbolTable) -> set[str]:
     own = {one.get_name() for one in scope.get_symbols() if one.is_global()}
     return own.union(*map(_globals_read, scope.get_children()))
+
+
+class _Branches(ast.NodeTransformer):
+    """Where a plain value decides an `if`, keep only its test and the branch that ran."""
+
+    def __init__(self, cell: ast.AST, unchanged: dict[str, Any]) -> None:
+        self.known = {name: one for name, one in unchanged.items() if isinstance(one, _IMMUTABLE)}
+        for node in ast.walk(cell):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                self.known.pop(node.id, None)
+
+    def visit(self, node: Any) -> Any:
+        if isinstance(node, ast.FunctionDef | ast.Lambda):  # these run later
+            return node
+        self.generic_visit(node)
+        if isinstance(node, ast.If | ast.IfExp):
+            with suppress(Exception):  # the test needs more than plain values
+                holds = eval(ast.unparse(node.test), {"__builtins__": {}} | self.known)
+                if isinstance(node, ast.IfExp):
+                    return ast.Tuple([node.test, node.body if holds else node.orelse])
+                branch = (node.body if holds else node.orelse) or [ast.Pass()]
+                return ast.While(node.test, branch, [])  # one statement still, but sure to run
+        return node
 
 
 class _Generators(ast.NodeTransformer):

@@ -68,8 +68,9 @@ class Watcher:
     ) -> list[str]:
         """Follow a cell's statements, updating `made_from`. Returns the stale names it read."""
         now, stale, lines = self.shell.user_ns, list[str](), list[Statement]()
+        unchanged = {name: value for name, value in before.items() if now.get(name) is value}
         with suppress(SyntaxError, RecursionError):
-            lines = statements(cell)
+            lines = statements(cell, unchanged)
         for number, line in enumerate(lines):
             set_by_now = {name for earlier in lines[: number + 1] for name in earlier.sets}
             set_from_now = {name for later in lines[number:] for name in later.sets}
@@ -88,7 +89,7 @@ class Watcher:
                 marks |= own
             for name in line.sets:
                 # A cell that failed, or an `if`, may have left the old value in place.
-                if (ran and line.is_sure) or now.get(name) is not before.get(name):
+                if (ran and name in line.surely_sets) or now.get(name) is not before.get(name):
                     self._note(name, line)
                     made_from[name] = self.accepted if now.get(name) is self.run else marks
             for name in line.alters:
