@@ -189,6 +189,7 @@ def test_a_students_own_cells_are_left_alone(saved, student, tmp_path):
         [f"games = 10\n{simulation}"],
         [f"games = 10\n{simulation}\ngames = 1000"],
         ["games = 10", f"%%time\n{simulation}"],
+        ["games = 10", "class Few:\n    n = games", "games = 1000", "best = Few.n and best"],
         [
             "def again():\n    return dl.simulate(orchard, games=games)",
             "games = 9",
@@ -230,6 +231,22 @@ def test_only_the_branch_that_ran_counts(student, tmp_path):
     ):
         me.works("x = 0")
         assert "as late is not" in me.run(stale)[1], stale
+
+
+def test_cached_functions_that_call_each_other(student):
+    me = student("1_strategies")
+    even = "@cache\ndef even(n):\n    return odd(n - 1) if n else raven"
+    odd = "@cache\ndef odd(n):\n    return even(n - 1) + odd(n - 2) if n > 0 else 0"
+    save = "run.save({'even': even(4)})"
+    me.works("from functools import cache")
+    for raven in 6, 3:
+        for cell in f"{me.parameters}\nraven = {raven}", me.opening, even, odd, save:
+            assert "Note:" not in me.works(cell)
+    for cell in f"{me.parameters}\nraven = 4", me.opening, even:
+        me.works(cell)
+    assert "as odd is not" in me.run(save)[1]
+    me.works(odd)
+    assert "as even is not" in me.run(save)[1]  # it has kept the old odd's answers
 
 
 def test_a_copy_of_the_template_takes_unsaved_edits(student, tmp_path):

@@ -35,8 +35,9 @@ def _statement(node: ast.stmt) -> Statement:
     mentions = {one.get_name() for one in symbols if one.is_referenced()}
     added_to = {ast.unparse(one.target) for one in tree if isinstance(one, ast.AugAssign)}
     later = set[str]().union(*map(_globals_read, scope.get_children()))
-    # A decorator such as @njit or @cache may hold on to the values of the moment.
-    if not isinstance(node, ast.FunctionDef | ast.ClassDef) or node.decorator_list:
+    if isinstance(node, ast.ClassDef):  # its body runs now, and its methods later
+        mentions.update(*(_statement(one).reads for one in node.body))
+    elif not isinstance(node, ast.FunctionDef):
         mentions |= later
 
     def first_line(name: str, use: type) -> float:

@@ -28,6 +28,7 @@ class Watcher:
         self.accepted: set[Mark] = set()  # the present Run's values
         self.made_from: dict[str, set[Mark]] = {}
         self.calls_on: dict[str, set[str]] = {}  # the names that a function reads when it is called
+        self.decorated: set[str] = set()  # with @cache or @njit, a function keeps what it has read
         self.borrowed: set[str] = set()  # parameters last set by a loop, not meant as a change
         # The running cell, and the variables before it. A magic can run one cell inside another.
         self.running = [(shell.history_manager.input_hist_raw[-1], dict[str, Any]())]
@@ -74,7 +75,7 @@ class Watcher:
         for number, line in enumerate(lines):
             set_by_now = {name for earlier in lines[: number + 1] for name in earlier.sets}
             set_from_now = {name for later in lines[number:] for name in later.sets}
-            marks = set[Mark]()
+            read = dict[str, set[Mark]]()
             for name in self._with_calls(line.reads | (line.sets & line.mentions)):
                 if name not in self.parameters:
                     own = made_from.get(name, set()) if name in now else set()
@@ -84,9 +85,11 @@ class Watcher:
                     own = {(name, IN_FLUX) if in_flux else mark(name, before.get(name))}
                 else:
                     own = {mark(name, now.get(name))}
-                if own - self.accepted:
-                    stale.append(name)
-                marks |= own
+                read[name] = own
+            stale += [name for name in read if read[name] - self.accepted]
+            marks = set[Mark]().union(*read.values())
+            for name in self.decorated & read.keys():
+                made_from[name] = {kept for one in self._with_calls({name}) for kept in read[one]}
             for name in line.sets:
                 # A cell that failed, or an `if`, may have left the old value in place.
                 if (ran and name in line.surely_sets) or now.get(name) is not before.get(name):
@@ -99,7 +102,10 @@ class Watcher:
 
     def _note(self, name: str, line: Statement) -> None:
         self.calls_on[name] = line.reads_later if callable(self.shell.user_ns.get(name)) else set()
+        self.decorated.discard(name)
         self.borrowed.discard(name)
+        if getattr(line.node, "decorator_list", None):
+            self.decorated.add(name)
         if isinstance(line.node, ast.For):
             self.borrowed.add(name)
 
