@@ -256,7 +256,7 @@ def test_a_mix_gives_each_strategy_its_share_whatever_its_odds():
 
 
 def test_improve_never_leads_to_where_its_strategy_has_no_move():
-    places = {0: {"unknown": 1, "known": 2}, 1: {"a": dl.LOSS, "b": dl.WIN}, 2: dl.WIN}
+    places = {0: {"unknown": 1, "known": 2}, 1: {"a": dl.LOSS, "b": dl.End(False, 1)}, 2: dl.WIN}
     game = dl.Game(0, [None], lambda position, roll: places[position])
     known = dl.game_space(game).query("Move == 'known'")
     assert dl.evaluate(game, dl.improve(game, known)) == 1
