@@ -3,6 +3,7 @@
 import ast
 import json
 import shutil
+from pathlib import Path
 
 import nbformat
 import pandas as pd
@@ -13,6 +14,7 @@ import dicelab as dl
 from dicelab.articles import Run, layout
 from dicelab.articles.scorecard import scorecard
 from dicelab.runner.cli import main
+from dicelab.runner.plan import find, make_plan, with_needs
 from dicelab.study.folder import Folder
 from dicelab.study.source import read
 
@@ -44,6 +46,33 @@ def test_its_notebooks_run_and_the_command_chooses_their_folder(tmp_path):
     assert Folder(tmp_path / "out").steps()["5_audit"]["rules"]["tiles"] == 6
     assert "study.notebook" in (tmp_path / "out/notebooks/3_culling.ipynb").read_text("utf-8")
     assert not list(tmp_path.rglob("mine"))
+
+
+@pytest.mark.parametrize("release", ["release_1_0", "release_1_1"])
+def test_a_notebook_that_a_copy_lacks_builds_on_that_copy(release, tmp_path, monkeypatch):
+    shutil.copytree(STORED / release, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    for study in None, "7_patterns":
+        parts = [
+            one.path for one in with_needs(find(study, tmp_path), {}) if one.name == "1_game_space"
+        ]
+        assert parts == [tmp_path.resolve() / "notebooks/shut_the_box/1_game_space.ipynb"]
+
+
+def test_a_later_notebook_does_not_refuse_what_its_study_took():
+    def planned(study, **given):
+        return {step.name for step in make_plan(with_needs(find(study, Path()), given), given)}
+
+    assert planned("beyond") - planned("beyond", players=4) == {"evening"}
+    assert planned("beyond") - planned("beyond", games=10**7) == {"luck_and_skill", "yahtzee"}
+    for study, given in [
+        ("evening", {"players": 4}),
+        ("beyond", {"players": 9}),
+        ("beyond", {"rounds": 99}),
+        ("7_patterns", {"seed": -1}),
+    ]:
+        with pytest.raises(ValueError, match=next(iter(given))):
+            planned(study, **given)
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from dicelab.checks import Refusal
 _PACKAGE = Path(__file__).resolve().parents[1]
 _IN_WHEEL = (_PACKAGE / "notebooks").is_dir()
 SHIPPED = _PACKAGE if _IN_WHEEL else _PACKAGE.parents[1]  # holds notebooks/ and data/
-# Added after release 1.1.0, so a user may have a notebook of the same name already.
+# Added after release 1.1.0, so users have notebooks and commands that know nothing of them.
 _LATECOMERS = "beyond/evening", "beyond/luck_and_skill", "beyond/yahtzee", "shut_the_box/7_patterns"
 
 
@@ -19,7 +19,7 @@ def shipped_notebooks() -> list[Path]:
 
 
 def gives_way(path: Path) -> bool:
-    """Whether this is a notebook of ours that leaves its name to a user's."""
+    """Whether this is one of our later notebooks, which yield to a user's names and values."""
     return f"{path.parent.name}/{path.stem}" in _LATECOMERS
 
 

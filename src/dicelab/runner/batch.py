@@ -23,7 +23,8 @@ def run_command(
     given = dict(pairs)
     if len(given) < len(pairs):
         raise Refusal("A parameter is set twice. Give each one once; a sweep tries several.")
-    plan = make_plan(with_needs(find(study, Path()), given), given)
+    chosen = with_needs(find(study, Path()), given)
+    plan = make_plan(chosen, given)
     folder = Folder(out or _new_folder())
     _check_vacant(folder, overwrite, plan)
     with folder.writing():
@@ -32,6 +33,8 @@ def run_command(
         clear_report(folder)
         which = f" {plan[-1].notebook.path}" if study and study.endswith(".ipynb") else ""
         print(f"Running{which} into {folder.path}", flush=True)
+        for name in sorted({one.name for one in chosen} - {step.name for step in plan}):
+            print(f"{name} is left out, as it cannot take these values. Run it alone to see why.")
         for step in plan:
             if step.notebook.had_injected:
                 print(

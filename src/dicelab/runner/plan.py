@@ -8,7 +8,7 @@ from typing import Any
 
 from dicelab import articles
 from dicelab.checks import Refusal
-from dicelab.files.places import find_file
+from dicelab.files.places import find_file, gives_way
 from dicelab.study import catalogue, parameters
 from dicelab.study.folder import FILE
 from dicelab.study.source import Notebook
@@ -56,21 +56,44 @@ def make_plan(chosen: Chosen, given: dict[str, Any]) -> list[Step]:
 
     plan, rules = [], dict[Notebook, Any]()
     for notebook, needs in chosen.items():
-        injected = notebook.clean(given)
-        settings = parameters.defaults(notebook.cell) | injected
-        if notebook.saves_as:
-            parameters.check_commas(notebook.cell, notebook.parameters.keys() - injected.keys())
-        limited = settings.keys() & notebook.declared.get("limits", {})
-        settings |= notebook.clean({name: settings[name] for name in limited})
-        file = _strategy_file(notebook, settings.get(FILE), FILE in injected)
         earlier = next((rules[need] for need in needs if rules[need]), None)
-        rules[notebook] = notebook.rules(settings | ({FILE: str(file)} if file else {}), earlier)
-        if file:
-            settings[FILE] = file.name
-        names = tuple(need.saves_as or need.name for need in needs)
-        carried = (file.as_posix(), _content(file, file.stat().st_mtime_ns)) if file else ("", b"")
-        plan.append(Step(notebook, _portable(injected), _portable(settings), names, *carried))
+        try:
+            step, rules[notebook] = _step(notebook, needs, given, earlier)
+            plan.append(step)
+        except Refusal:
+            if not _can_do_without(notebook, chosen, given):
+                raise
     return plan
+
+
+def _can_do_without(notebook: Notebook, chosen: Chosen, given: dict[str, Any]) -> bool:
+    """A notebook that we added to a study must not refuse a command that worked before it came."""
+    older = [one for one in chosen if not gives_way(one.path)]
+    return (
+        gives_way(notebook.path)
+        and any(one not in chosen[notebook] for one in older)
+        and all(notebook not in needs for needs in chosen.values())
+        and all(any(name in one.parameters for one in older) for name in given)
+    )
+
+
+def _step(
+    notebook: Notebook, needs: list[Notebook], given: dict[str, Any], earlier: Any
+) -> tuple[Step, Any]:
+    """The step, and its rules: its own, or else the `earlier` ones."""
+    injected = notebook.clean(given)
+    settings = parameters.defaults(notebook.cell) | injected
+    if notebook.saves_as:
+        parameters.check_commas(notebook.cell, notebook.parameters.keys() - injected.keys())
+    limited = settings.keys() & notebook.declared.get("limits", {})
+    settings |= notebook.clean({name: settings[name] for name in limited})
+    file = _strategy_file(notebook, settings.get(FILE), FILE in injected)
+    rules = notebook.rules(settings | ({FILE: str(file)} if file else {}), earlier)
+    if file:
+        settings[FILE] = file.name
+    names = tuple(need.saves_as or need.name for need in needs)
+    carried = (file.as_posix(), _content(file, file.stat().st_mtime_ns)) if file else ("", b"")
+    return Step(notebook, _portable(injected), _portable(settings), names, *carried), rules
 
 
 def _strategy_file(notebook: Notebook, value: Any, given: bool) -> Path | None:

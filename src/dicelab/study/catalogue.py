@@ -78,15 +78,16 @@ def needs(notebook: Notebook, given: dict[str, Any]) -> list[Notebook]:
 
 
 def _next_needs(notebook: Notebook, given: dict[str, Any]) -> list[Notebook]:
-    """One beside it comes before one of ours."""
+    """One beside it comes first, unless it only stands in for a copy that the project lacks."""
     names = notebook.declared.get("needs", [])
     for parameter, instead in notebook.declared.get("needs_with", {}).items():
         if (defaults(notebook.cell) | given).get(parameter):
             names = instead
-    found = []
+    is_ours = notebook.path in listed().values()
+    found, stands_in = [], is_ours and not notebook.path.is_relative_to(project() / "notebooks")
     for name in [names] if isinstance(names, str) else names:
         beside = notebook.path.with_name(f"{name.removesuffix('.ipynb')}.ipynb")
-        found.append(read(beside if beside.is_file() else path_of(name)))
+        found.append(read(beside if beside.is_file() and not stands_in else path_of(name)))
     return found
 
 
