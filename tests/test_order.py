@@ -233,6 +233,14 @@ def test_only_the_branch_that_ran_counts(student, tmp_path):
         assert "as late is not" in me.run(stale)[1], stale
 
 
+def test_watching_an_if_does_not_repeat_what_it_does(student):
+    me = student("1_strategies")
+    for cell in me.parameters, me.opening, "hands = ([1, 2, 3], [4])":
+        me.works(cell)
+    me.works("if hands[0].pop():\n    drawn = True")
+    assert me.works("hands") == "([1, 2], [4])"
+
+
 def test_cached_functions_that_call_each_other(student):
     me = student("1_strategies")
     even = "@cache\ndef even(n):\n    return odd(n - 1) if n else raven"

@@ -5,10 +5,9 @@ from contextlib import suppress
 from symtable import SymbolTable, symtable
 from typing import Any, NamedTuple
 
-from dicelab.study.parameters import as_python
+from dicelab.study.parameters import as_python, times_set
 
 _ADDERS = "append", "extend", "insert", "add", "update", "setdefault"
-_IMMUTABLE = int, float, str, range, tuple, type(None)
 
 
 class Statement(NamedTuple):
@@ -23,8 +22,10 @@ class Statement(NamedTuple):
 
 def statements(cell: str, unchanged: dict[str, Any]) -> list[Statement]:
     """`unchanged` has the variables that were the same before the cell and after it."""
-    tree = ast.parse(as_python(cell))
-    return [_statement(node) for node in _Branches(tree, unchanged).visit(tree).body]
+    assigned = times_set(cell)
+    steady = {name: value for name, value in unchanged.items() if name not in assigned}
+    tree = _Branches(steady).visit(ast.parse(as_python(cell)))
+    return [_statement(node) for node in tree.body]
 
 
 def _statement(node: ast.stmt) -> Statement:
@@ -70,11 +71,8 @@ def _globals_read(scope: SymbolTable) -> set[str]:
 class _Branches(ast.NodeTransformer):
     """Where a plain value decides an `if`, keep only its test and the branch that ran."""
 
-    def __init__(self, cell: ast.AST, unchanged: dict[str, Any]) -> None:
-        self.known = {name: one for name, one in unchanged.items() if isinstance(one, _IMMUTABLE)}
-        for node in ast.walk(cell):
-            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                self.known.pop(node.id, None)
+    def __init__(self, steady: dict[str, Any]) -> None:
+        self.steady = steady  # the variables that kept one value all through the cell
 
     def visit(self, node: Any) -> Any:
         if isinstance(node, ast.FunctionDef | ast.Lambda):  # these run later
@@ -82,12 +80,26 @@ class _Branches(ast.NodeTransformer):
         self.generic_visit(node)
         if isinstance(node, ast.If | ast.IfExp):
             with suppress(Exception):  # the test needs more than plain values
-                holds = eval(ast.unparse(node.test), {"__builtins__": {}} | self.known)
+                holds = self._evaluate(node.test)
                 if isinstance(node, ast.IfExp):
                     return ast.Tuple([node.test, node.body if holds else node.orelse])
                 branch = (node.body if holds else node.orelse) or [ast.Pass()]
-                return ast.While(node.test, branch, [])  # one statement still, but sure to run
+                # This is never run. Unlike an `if`, a `while` counts as having set its names.
+                return ast.While(node.test, branch, [])
         return node
+
+    def _evaluate(self, test: ast.expr) -> Any:
+        names = {node.id for node in ast.walk(test) if isinstance(node, ast.Name)}
+        values = {name: self.steady[name] for name in names & self.steady.keys()}
+        plain = {name: value for name, value in values.items() if _is_plain(value)}
+        return eval(ast.unparse(test), {"__builtins__": {}} | plain)
+
+
+def _is_plain(value: Any) -> bool:
+    """Nothing in it can change, so that trying a test again cannot pop a list or roll a die."""
+    if isinstance(value, tuple):
+        return all(map(_is_plain, value))
+    return isinstance(value, int | float | str | range | None)
 
 
 class _Generators(ast.NodeTransformer):
