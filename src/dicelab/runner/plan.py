@@ -69,12 +69,12 @@ def make_plan(chosen: Chosen, given: dict[str, Any]) -> list[Step]:
 def _can_do_without(notebook: Notebook, chosen: Chosen, given: dict[str, Any]) -> bool:
     """A notebook that we added to a study must not refuse a command that worked before it came."""
     older = [one for one in chosen if not gives_way(one.path)]
-    return (
-        gives_way(notebook.path)
-        and any(one not in chosen[notebook] for one in older)
-        and all(notebook not in needs for needs in chosen.values())
-        and all(any(name in one.parameters for one in older) for name in given)
-    )
+    asked_for_alone = all(one in chosen[notebook] for one in older)  # the rest are only its needs
+    is_needed = any(notebook in needs for needs in chosen.values())
+    if not gives_way(notebook.path) or asked_for_alone or is_needed:
+        return False
+    older_parameters = {name for one in older for name in one.parameters}
+    return given.keys() <= older_parameters
 
 
 def _step(

@@ -18,6 +18,7 @@ def listed() -> dict[str, Path]:
     shipped = [path for path in shipped_notebooks() if _is_finished(SHIPPED / path)]
     ours = [home / path if (home / path).is_file() else SHIPPED / path for path in shipped]
     found = sorted([*home.glob("notebooks/*.ipynb"), *home.glob("notebooks/[!.]*/*.ipynb")])
+    # The first to claim a name keeps it, so those that give way go last.
     for path in sorted([*ours, *filter(_is_finished, found)], key=gives_way):
         paths.setdefault(path.stem, path)
     return paths
@@ -48,7 +49,8 @@ def find(asked: str, home: Path) -> list[Notebook]:
     name = Path(asked).name.removesuffix(".ipynb")
     ours = studies.get(name.replace("_", "-")) or ([named[name]] if name in named else [])
     suffixed = path.with_name(f"{path.name}.ipynb")
-    if not is_path and ours and not (suffixed.is_file() and all(map(gives_way, ours))):
+    user_has_the_name = suffixed.is_file() and all(map(gives_way, ours))
+    if not is_path and ours and not user_has_the_name:
         return [read(one) for one in ours]
     if suffixed.is_file():
         return [read(suffixed)]
@@ -78,17 +80,23 @@ def needs(notebook: Notebook, given: dict[str, Any]) -> list[Notebook]:
 
 
 def _next_needs(notebook: Notebook, given: dict[str, Any]) -> list[Notebook]:
-    """One beside it comes first, unless it only stands in for a copy that the project lacks."""
+    """Those that it names. Each is looked for beside it, and then in the project."""
     names = notebook.declared.get("needs", [])
     for parameter, instead in notebook.declared.get("needs_with", {}).items():
         if (defaults(notebook.cell) | given).get(parameter):
             names = instead
-    is_ours = notebook.path in listed().values()
-    found, stands_in = [], is_ours and not notebook.path.is_relative_to(project() / "notebooks")
+    found = []
     for name in [names] if isinstance(names, str) else names:
         beside = notebook.path.with_name(f"{name.removesuffix('.ipynb')}.ipynb")
-        found.append(read(beside if beside.is_file() and not stands_in else path_of(name)))
+        use_beside = beside.is_file() and not _stands_in(notebook)
+        found.append(read(beside if use_beside else path_of(name)))
     return found
+
+
+def _stands_in(notebook: Notebook) -> bool:
+    """One of ours that the project has no copy of. It must build on the copies that are there."""
+    in_project = notebook.path.is_relative_to(project() / "notebooks")
+    return not in_project and notebook.path in listed().values()
 
 
 def owners(name: str) -> list[Notebook]:

@@ -88,7 +88,7 @@ class Watcher:
                 read[name] = own
             stale += [name for name in read if read[name] - self.accepted]
             marks = set[Mark]().union(*read.values())
-            for name in self.decorated & read.keys():
+            for name in self.decorated & read.keys():  # its cache now holds what this call read
                 made_from[name] = {kept for one in self._with_calls({name}) for kept in read[one]}
             for name in line.sets:
                 # A cell that failed, or an `if`, may have left the old value in place.
