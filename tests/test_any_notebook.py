@@ -1,7 +1,9 @@
 """A user's own notebook, which is also the quickest way to test the command."""
 
+import gzip
 import json
 import os
+import re
 import subprocess
 from fractions import Fraction
 
@@ -92,22 +94,37 @@ def test_a_path_means_that_file(tmp_path, capsys, monkeypatch):
     notebook(tmp_path / "mine/6_house_rules.ipynb", "mine = 1")
     assert main(["parameters", "mine/6_house_rules.ipynb"]) == 0
     assert capsys.readouterr().out == "6_house_rules\n  mine = 1\n"
-    assert main(["parameters", "notebooks/orchard/2_exact.ipynb"]) == 0
+    assert main(["parameters", "2_exact.ipynb"]) == 0
     (tmp_path / "cut.ipynb").write_text('{"cells": [')
     assert main(["run", "cut.ipynb"]) == 2 and "damaged" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("name", ["evening", "yahtzee", "luck_and_skill", "7_patterns"])
-@pytest.mark.parametrize("folder", [".", "notebooks", "notebooks/a_pub", "notebooks/the_pub"])
-def test_a_users_notebook_keeps_a_name_that_we_took_later(name, folder, tmp_path, monkeypatch):
+@pytest.mark.parametrize("folder", ["notebooks", "notebooks/a_pub", "notebooks/the_pub"])
+@pytest.mark.parametrize("name", ["evening", "2_exact"])
+def test_a_name_means_the_projects_notebook_or_else_ours(name, folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     notebook(tmp_path / "notebooks/orchard/1_strategies.ipynb", "a = 1")
     assert find(name, tmp_path)[0].declared
     path = notebook(tmp_path / folder / f"{name}.ipynb", "a = 1", f"import dicelab\nRun({name!r})")
-    stored = json.loads(path.read_text("utf-8"))
-    path.write_text(json.dumps(stored | {"metadata": {}}), "utf-8")
     [mine] = find(name, tmp_path)
     assert mine.path == path.resolve() and mine.declared == {}
+    other = notebook(tmp_path / f"notebooks/other/{name}.ipynb", "a = 1")
+    with pytest.raises(ValueError, match="have one name"):
+        find(name, tmp_path)
+    assert find(str(other), tmp_path)[0].path == other.resolve()
+
+
+def test_one_of_ours_builds_on_the_projects_copy(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    copy = notebook(tmp_path / "notebooks/shut_the_box/1_game_space.ipynb", "a = 1")
+    for study in "7_patterns", "notebooks/shut_the_box":
+        first, *rest = with_needs(find(study, tmp_path), {})
+        assert first.path == copy.resolve() and rest[-1].name == "7_patterns"
+
+
+def test_a_value_that_one_notebook_of_a_study_cannot_take_names_it(capsys):
+    assert main(["run", "beyond", "-p", "players", "4"]) == 2
+    assert "In evening, players must be from 2 to 3" in capsys.readouterr().err
 
 
 def test_adding_a_notebook_is_adding_one_file(tmp_path, monkeypatch):
@@ -256,11 +273,25 @@ def test_a_wide_sweep_asks_for_the_files_that_it_needs(tmp_path):
     assert "12 done" in done.stdout, done.stderr
 
 
-def test_a_sweep_says_what_it_leaves_out(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("dicelab.runner.sweep._run", lambda *_: None)
-    (tmp_path / "g.yml").write_text("study: beyond\nparameters:\n  players: [3, 4]")
-    main(["sweep", str(tmp_path / "g.yml"), "--out", str(tmp_path / "out")])
-    assert "In 1 of them, evening is left out" in capsys.readouterr().out
+def test_a_file_that_is_left_open_is_written(tmp_path):
+    code = """\
+import gzip
+class Diary: ...
+diary = Diary()
+diary.itself, diary.file = diary, open("cycle.txt", "w")
+files = [diary.file, open("plain.txt", "w"), gzip.open("packed.gz", "wt")]
+[file.write("kept") for file in files], files"""
+    path = notebook(tmp_path / "n.ipynb", "a = 1", code)
+    assert main(["run", str(path), "--out", str(tmp_path / "out")]) == 0
+    assert (tmp_path / "cycle.txt").read_text() == (tmp_path / "plain.txt").read_text() == "kept"
+    assert gzip.decompress((tmp_path / "packed.gz").read_bytes()) == b"kept"
+
+
+def test_a_parameter_that_a_cell_changes_fails_the_run(tmp_path, capsys):
+    opening = "import dicelab as dl\nfrom dicelab.study import Run\nrun = Run('n')"
+    path = notebook(tmp_path / "n.ipynb", "games = 5", opening, "games *= 10", "dl.record(a=games)")
+    assert main(["run", str(path), "--out", str(tmp_path / "out")]) == 1
+    assert "games was 5 when Run opened, and then 50" in capsys.readouterr().err
 
 
 @pytest.mark.slow
@@ -311,47 +342,45 @@ def test_an_earlier_run_is_only_replaced_when_asked(tmp_path, capsys):
 
 
 @pytest.mark.slow
-def test_a_sweep_redoes_what_is_stale_or_damaged_and_deletes_nothing(tmp_path, capsys):
+def test_a_sweep_reuses_nothing_unless_it_is_asked_to(tmp_path, capsys):
     def write(formula):
-        code = (
-            f"import dicelab as dl\nassert n != 0, 'unlucky'\ndl.record(y={formula}, status='=a')"
-        )
-        notebook(tmp_path / "mine/n.ipynb", "n = 1", code)
+        said = f"dl.record(y={formula}, same=1, status='=a', log=open(log_file).read())"
+        code = f"import dicelab as dl\nassert n != 0, '<b>unlucky'\n{said}"
+        notebook(tmp_path / "mine/n.ipynb", "n = 1\nlog_file = ''", code, rules="Orchard")
 
-    def sweep(values):
-        (tmp_path / "mine/g.yml").write_text(f"study: n.ipynb\nparameters:\n  n: {values}")
-        code = main(["sweep", str(tmp_path / "mine/g.yml"), "--out", str(out)])
+    def sweep(values, *options):
+        grid = f"study: n.ipynb\nparameters:\n  n: {values}\n  log_file: {tmp_path / 'log.csv'}"
+        (tmp_path / "mine/g.yml").write_text(grid)
+        code = main(["sweep", str(tmp_path / "mine/g.yml"), "--out", str(out), *options])
         return code, "".join(capsys.readouterr()), pd.read_csv(out / "results.csv")
 
     out = tmp_path / "out"
     write("n * n")
-    code, said, rows = sweep([0, 2, 3, 4])
+    (tmp_path / "log.csv").write_text("old")
+    code, said, rows = sweep([0, 2, 3])
     assert code == 1 and "n=0" in said and "unlucky" in said
-    assert list(rows.status) == ["failed", "done", "done", "done"]
-    assert list(rows.y[1:]) == [4, 9, 16] and rows["n.status"][1] == "'=a"
+    assert list(rows.status) == ["failed", "done", "done"]
+    assert list(rows.y[1:]) == [4, 9] and rows["n.status"][1] == "'=a"
     assert len(list(out.glob("*.failed/notebooks/n.ipynb"))) == 1
+    assert not [p for p in out.rglob("*.*") if str(tmp_path).encode() in p.read_bytes()]
+    page = (out / "index.html").read_text("utf-8")
+    assert re.findall("<th>(.*?)</th>", page) == ["Run", "n", "y"] and "<b>" not in page
+    links = re.findall('href="(.*?)"', page)
+    assert len(links) == 3 and all((out / link).is_file() for link in links)
 
-    (out / rows.run[1] / "summaries/n.json").write_text('{"form')
-    for path in (out / rows.run[2]).rglob("*.*"):
-        path.unlink()
-    (out / rows.run[2] / "made_by.json").write_text('{"files": []}')
-    (out / "sweep.json").write_text("{")
-    code, said, rows = sweep([2, 3, 4])
-    assert code == 0 and "1 already done" in said and "summaries/n.json is missing or" in said
-    assert list(rows.y) == [4, 9, 16] and len(list(out.glob("*.damaged"))) == 2
+    before = {path: path.read_bytes() for run in rows.run[1:] for path in (out / run).rglob("*.*")}
+    code, said, _ = sweep([2, 3])
+    assert code == 2 and "--resume" in said and "another --out" in said
 
     stored = nbformat.read(tmp_path / "mine/n.ipynb", 4)  # merely running it changes nothing
     stored.cells[0].execution_count = 7
     nbformat.write(stored, tmp_path / "mine/n.ipynb")
-    assert "3 already done" in sweep([2, 3, 4])[1]
+    code, said, rows = sweep([2, 3, 4], "--resume")
+    assert code == 0 and "2 already done" in said and list(rows.y) == [4, 9, 16]
 
+    (tmp_path / "log.csv").write_text("new")
+    assert list(sweep([2], "--resume")[2].log) == ["new"]
     write("-n")
-    before = {path: path.read_bytes() for path in out.glob("run-*/**/*.*")}
-    _, said, rows = sweep([2])
-    assert "because the notebook n has changed" in said and list(rows.y) == [-2]
+    code, said, _ = sweep([2], "--resume")
+    assert code == 2 and "edited notebooks" in said
     assert all(path.read_bytes() == content for path, content in before.items())
-    assert list(pd.read_csv(out / "results.2.csv").y) == [4, 9, 16]
-
-    notebook(tmp_path / "mine/n.ipynb", "n = 1", "import dicelab as dl\ndl.record(z=n)")
-    sweep([7])  # another notebook of the same name
-    assert list(pd.read_csv(out / "results.3.csv").y) == [-2]

@@ -6,7 +6,6 @@ from scipy import integrate, stats
 
 import dicelab as dl
 from dicelab.analysis.card import make_card
-from dicelab.analysis.culling import standing
 from dicelab.analysis.significance import TESTS
 
 BOX = dl.ShutTheBox(max_score_to_win=3)
@@ -97,7 +96,6 @@ def test_a_card_has_no_line_twice():
 def test_no_evidence_culls_nothing_even_at_alpha_1():
     rivals = rivalry((0, 0), (0, 50), (0, 10))
     assert dl.cull_round(rivals, alpha=1).InPlay.all()
-    assert standing(rivals) == {"Rows": 3, "Undecided": 1, "Tied": 1}
     assert dl.cull_round(rivalry((0, 10**6), (10**6, 10**6)), alpha=0).InPlay.all()
 
 

@@ -46,8 +46,8 @@ class Student:
         env = os.environ | {"DICELAB_RUN_DIR": str(folder), "JPY_SESSION_NAME": str(path)}
         self.manager, self.client = start_new_kernel(env=env, cwd=path.parent)
 
-    def run(self, code, interrupt_on=None):
-        """What the cell showed, and its error."""
+    def run(self, cell, interrupt_on=None):
+        """What a cell, or some code, showed; and its error. A cell goes with its id."""
         shown, errors = [], []
 
         def note(message):
@@ -61,6 +61,8 @@ class Student:
                 if interrupt_on and interrupt_on in shown[-1]:
                     self.manager.interrupt_kernel()
 
+        self.client.session.metadata = {"cellId": getattr(cell, "id", None)}
+        code = getattr(cell, "source", cell)
         self.client.execute_interactive(code, output_hook=note, stop_on_error=False, timeout=600)
         return "".join(shown), "".join(errors)
 
@@ -69,7 +71,7 @@ class Student:
         self.manager.shutdown_kernel(now=True)
 
     def works(self, cell):
-        shown, error = self.run(getattr(cell, "source", cell))
+        shown, error = self.run(cell)
         assert not error, error
         return "" if getattr(cell, "metadata", {}).get("tags") else shown  # timings vary
 
@@ -78,7 +80,7 @@ class Student:
             self.works(cell)
 
     def cell(self, text):
-        return next(cell.source for cell in self.body if text in cell.source)
+        return next(cell for cell in self.body if text in cell.source)
 
 
 @pytest.fixture
@@ -125,7 +127,7 @@ def test_repeating_and_skipping_cells(name, student, tmp_path):
     if name != "your_own_game":  # which saves nothing
         assert "Nothing is saved" in me.run(me.cell("run.save"))[1]
         for cell in me.body[::-1]:
-            me.run(cell.source)
+            me.run(cell)
     assert Folder(tmp_path).steps() == saved
     me.run_all(f"{small}\n{change}")
     assert name == "your_own_game" or Folder(tmp_path).steps() != saved
@@ -141,7 +143,7 @@ def test_interrupted_reruns_are_never_counted(student, tmp_path):
         me.works(cell)
     started = f"print('started', flush=True)\n{me.body[at].source}"
     assert "KeyboardInterrupt" in me.run(started, interrupt_on="started")[1]
-    assert "Nothing is saved, as again is not" in me.run(me.cell("run.save"))[1]
+    assert "the cell that begins `again =" in me.run(me.cell("run.save"))[1]
     assert Folder(tmp_path).summary("5_audit") == saved
 
 
@@ -159,84 +161,131 @@ def test_slips_in_a_cell_get_one_sentence(student):
     me.works(me.opening)
 
 
-PARAMETERS = "raven = {}\ngames = 100\nseed = 1"
-OPENING = "import dicelab as dl\nfrom dicelab.study import Run\nrun = Run('mine')"
+PARAMETERS = "raven = {}\ngames = 100\nsizes = [1]"
+OPENING = "import dicelab as dl\nfrom dicelab.study import Run, check\nrun = Run('mine')"
 RESULT = "best = dl.evaluate(dl.Orchard(1, 1, raven))"
-SAVE = "run.save({'best': best})"
+SAVE = "def keep():\n    run.save({'best': round(best, 4)})\nkeep()"
+THE_FOUR = SAVE, "run.link('a.pdf')", "dl.record(best=best)", "run.scorecard()"
 
 
 @pytest.fixture(scope="module")
 def kernel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mine")
-    me = Student(notebook(folder / "mine.ipynb", PARAMETERS.format(6), OPENING), folder)
+    opening = OPENING.replace("import Run, check", "import check\nfrom dicelab.articles import Run")
+    me = Student(notebook(folder / "mine.ipynb", PARAMETERS.format(6), opening), folder)
     me.saved = lambda: Folder(folder).summary("mine")
+
+    def save_as(*body):
+        notebook(folder / "mine.ipynb", PARAMETERS.format(6), opening, *body)
+        _, me.opening, *me.body = nbformat.read(folder / "mine.ipynb", 4).cells
+
+    me.save_as = save_as
     yield me
     me.close()
 
 
-def run_all(me, *cells):
-    return [me.works(cell) for cell in cells]
+@pytest.fixture
+def me(kernel):
+    kernel.save_as(RESULT, "  ", SAVE)
+    from_the_top(kernel, 6)
+    return kernel
 
 
-def test_a_run_from_the_top_always_works_and_nothing_is_ever_printed(kernel):
-    for raven in 6, 3, 3, 2:
-        shown = run_all(
-            kernel,
-            "from functools import cache\nFACES = 6\ndef late():\n    return raven",
-            "def twice(x):\n    return 2 * x",
-            "SIDES = twice(FACES)",
-            PARAMETERS.format(raven),
-            "label = f'{late()} of {SIDES}'",
-            f"%%capture\n{OPENING}",
-            "for seed in range(3):\n    pass",
-            "if raven > 5:\n    many = raven",
-            "@cache\ndef chance():\n    return dl.evaluate(dl.Orchard(1, 1, raven))",
-            "best = chance()",
-            "run.save({'best': best, 'label': label, 'faces': FACES, 'many': raven > 5 and many})",
-            "notes = {}" if raven == 6 else "",
-            "notes[raven] = best",
-            "rates = [dl.simulate(dl.Orchard(1, 1, raven), games=9, seed=n) for n in range(3)]",
-        )
-        assert not any(shown)
-        assert kernel.saved()["figures"]["label"] == f"{raven} of 12"
-    assert kernel.works("list(notes)") == "[6, 3, 2]"
+def from_the_top(me, raven):
+    """As Run All does, which sends no blank cell."""
+    cells = [cell for cell in me.body if cell.source.strip()]
+    me.works(PARAMETERS.format(raven))
+    me.works(me.opening)
+    assert not any(me.works(cell) for cell in cells)
+    assert me.saved()["parameters"]["raven"] == raven
 
 
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        ([PARAMETERS.format(3)], "as raven has changed"),
-        ([PARAMETERS.format(3), OPENING], "as best is not"),
-        ([PARAMETERS.format(3), OPENING, OPENING], "as best is not"),
-        ([PARAMETERS.format(3), OPENING, "best = 1 / 0"], "as best is not"),
-        ([PARAMETERS.format(3), OPENING, "all = [best for _ in 'a']", "best = all[0]"], "as best"),
+        (["for games in (10, 1000): pass"], "games was 100 when Run opened, and then 1000"),
+        (["games *= 10", RESULT], "games was 100"),
         (
-            [PARAMETERS.format(3), "best = dl.evaluate(run.rules or dl.Orchard())", OPENING],
-            "as best",
+            ["if True:\n    raven = 3", RESULT, "raven = 6"],
+            "raven was 6 when Run opened, and then 3",
         ),
-        ([RESULT, PARAMETERS.format(3), OPENING], "as best is not"),
-        (["def f():\n    return raven", "best = f()", PARAMETERS.format(3), OPENING], "as best"),
-        (["raven = 3", RESULT], "change raven in the parameters cell and in no other"),
-        (["raven = 3", f"%%time\n{RESULT}", "raven = 6"], "change raven in the parameters cell"),
-        ([f"raven = 3\n{RESULT}", PARAMETERS.format(6), OPENING], "as best is not"),
+        (["def f():\n    global raven\n    raven = 3", "f()"], "raven was 6"),
+        (["sizes.append(2)"], "sizes was [1]"),
+        ([PARAMETERS.format(3)], "raven was 6"),
+        ([PARAMETERS.format(3), "OPEN"], "the cell that begins `best = dl"),
+        ([PARAMETERS.format(3), "OPEN", "OPEN"], "the cell that begins `best = dl"),
+        ([PARAMETERS.format(3), "OPEN", "best = round(best, 4)"], "begins `best = dl"),
+        ([PARAMETERS.format(3), RESULT, "OPEN"], "begins `best = dl"),
+        ([f"raven = 3\n{RESULT}", PARAMETERS.format(6), "OPEN"], "begins `best = dl"),
     ],
     ids=range(11),
 )
-def test_after_a_change_and_a_skip_nothing_old_is_saved(kernel, cells, message):
-    run_all(kernel, PARAMETERS.format(6), OPENING, RESULT, SAVE)
-    before = kernel.saved()
+def test_after_a_change_nothing_old_is_saved_until_a_run_from_the_top(me, cells, message):
+    before = me.saved()
     for cell in cells:
-        kernel.run(cell)
-    error = kernel.run(SAVE)[1]
-    assert message in error and "\n" not in error and kernel.saved() == before
-    assert "Nothing is shown" in kernel.run("run.link('a.pdf'), best")[1]
+        me.works(me.opening if cell == "OPEN" else cell)
+    for asking in THE_FOUR:
+        error = me.run(asking)[1]
+        assert message in error and "from the top" in error and "\n" not in error
+    assert me.saved() == before
+    from_the_top(me, 2)
+    assert me.saved()["figures"]["best"] == round(8 / 9, 4)
 
 
-def test_typos_and_a_reset_do_no_harm(kernel):
-    run_all(kernel, PARAMETERS.format(6), OPENING, RESULT)
-    assert "NameError" in kernel.run("bset")[1] and "SyntaxError" in kernel.run("best = (")[1]
-    run_all(kernel, "%whos", SAVE, "%reset -f", PARAMETERS.format(4), OPENING, RESULT, SAVE)
-    assert kernel.saved()["parameters"]["raven"] == 4
+def test_a_failed_check_names_the_parameter_that_has_changed(me):
+    assert "raven" not in me.run("check('Wins', 1, 2)")[1].splitlines()[-1]
+    assert "raven was 6" in me.run("for raven in range(3, 9): pass\ncheck('Wins', 1, 2)")[1]
+
+
+def test_a_cell_that_is_edited_and_not_saved_is_known_by_its_id(me):
+    me.body[0].source += " / 2"
+    from_the_top(me, 2)
+    assert me.saved()["figures"]["best"] == round(4 / 9, 4)
+
+
+@pytest.mark.parametrize("slip", ["deleted", "fails"])
+def test_the_remedy_works_for_a_cell_that_cannot_run(me, slip):
+    me.save_as("scratch = 1 / 0", RESULT, SAVE)
+    for cell in PARAMETERS.format(2), me.opening, *me.body[slip == "deleted" : 2]:
+        me.run(cell)
+    assert "`scratch = 1 / 0` has not run" in me.run(me.body[-1])[1]
+    me.save_as(RESULT, SAVE)
+    from_the_top(me, 2)
+
+
+def test_typos_unsaved_cells_and_a_reset_do_no_harm(me):
+    assert "NameError" in me.run("bset")[1] and "SyntaxError" in me.run("best = (")[1]
+    for cell in "%whos", PARAMETERS.format(6), me.opening, SAVE, "dl.record(a=1)", "%reset -f":
+        me.works(cell)
+    for cell in PARAMETERS.format(4), me.opening, "mine = 1", RESULT, "mine = 2", SAVE:
+        me.works(cell)  # without their ids, cells go by their text
+    assert me.saved()["parameters"]["raven"] == 4
+
+
+def test_a_log_that_is_edited_is_not_saved_as_the_old_one(student, tmp_path):
+    (log := tmp_path / "evening.csv").write_text("old")
+    cell = f"log_file = {str(log)!r}"
+    save = "run.save({'said': said})"
+    cells = OPENING, "said = open(log_file).read()", save
+    me = student(notebook(tmp_path / "mine.ipynb", cell, *cells, rules="ShutTheBox"))
+    me.run_all()
+    assert str(tmp_path) not in (tmp_path / "manifest.json").read_text()
+    log.write_text("new")
+    assert "the log_file has changed" in me.run(save)[1]
+    me.works(me.opening)
+    assert "begins `said =" in me.run(save)[1]
+    me.run_all()
+    saved = Folder(tmp_path).summary("mine")
+    assert (saved["figures"], saved["parameters"]) == ({"said": "new"}, {"log_file": "evening.csv"})
+
+
+def test_a_renamed_copy_in_vs_code_may_have_a_new_parameter(student, tmp_path):
+    me = student(notebook(tmp_path / "unsaved.ipynb", "goal = 5", "pass"))
+    code = "from dicelab.study import Run\nRun('your_own_game').save({})"
+    copy = notebook(tmp_path / "copy.ipynb", "goal = 5\nsides = 8", code)
+    me.works(f"__vsc_ipynb_file__ = {str(copy)!r}\ngoal = 5\nsides = 8")
+    me.works(code)
+    assert Folder(tmp_path).summary("your_own_game")["parameters"] == {"goal": 5, "sides": 8}
 
 
 def test_a_name_with_no_file_gets_a_remedy_that_works(student, tmp_path):
@@ -248,3 +297,5 @@ def test_a_name_with_no_file_gets_a_remedy_that_works(student, tmp_path):
     assert Folder(tmp_path).summary("mine")["parameters"] == {"goal": 5, "seed": 1}
     me.works("Run('your_own_game').save({})")  # one of ours needs no file, nor all its parameters
     assert Folder(tmp_path).summary("your_own_game")["parameters"] == {"goal": 5, "seed": 1}
+    me.works("goal = 6\nrun = Run('your_own_game')")
+    assert "Restart the kernel" in me.run("run.save({})")[1]

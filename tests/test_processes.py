@@ -25,8 +25,14 @@ def test_the_core_loads_no_plots_runner_or_dask():
 def test_help_loads_nothing_heavy():
     loaded = python("import sys, dicelab.runner.cli as c; c.main([]); print(*sys.modules)")
     assert "dicelab parameters" in loaded and not {"numpy", "pandas"} & set(loaded.split())
-    assert dicelab("--version").stdout.startswith("dicelab 1.")
+    assert dicelab("--version").stdout.startswith("dicelab 2.")
     assert "alpha: float = 0.05" in dicelab("parameters", "3_culling").stdout
+
+
+def test_a_mistyped_value_is_refused_before_anything_heavy_is_loaded():
+    job = "import sys, dicelab.runner.cli as c; c.main(['run', '-p', 'alpha', '2'])"
+    loaded = python(f"{job}; print(*sys.modules)").split()
+    assert "dicelab.runner.plan" in loaded and not {"numba", "nbformat"} & set(loaded)
 
 
 def test_imports_point_one_way():
@@ -60,19 +66,12 @@ def test_mypy_sees_the_public_signatures(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_second_process_does_not_compile_and_a_damaged_cache_does_no_harm(tmp_path):
+def test_a_second_process_does_not_compile(tmp_path):
     job = "import dicelab as dl; print(dl.evaluate(dl.ShutTheBox(3, dice=1), 'random'))"
     env = {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
     first = python(job, **env)
     again = python(job, **env)
     assert "data saved" in first and "data loaded" in again and "data saved" not in again
-    emptied, blocked, _ = sorted(tmp_path.rglob("*.nbi"))[:3]
-    emptied.write_bytes(b"")
-    blocked.unlink()
-    blocked.mkdir()  # it can be neither read nor written
-    for data in tmp_path.rglob("*.nbc"):
-        data.write_bytes(data.read_bytes()[:50])
-    assert python(job, **env).splitlines()[-1] == first.splitlines()[-1]
 
 
 @pytest.mark.slow

@@ -57,7 +57,7 @@ def test_part_3_gives_what_cull_gives(default_run):
 def test_the_report_needs_no_network(default_run):
     pages = list(default_run[0].rglob("*.html"))
     pages.remove(default_run[0] / "advisor.html")
-    assert len(pages) == 6  # with the notebook that the scorecard cites
+    assert len(pages) == 5
     for page in pages:
         html = page.read_text("utf-8")
         assert "<script" not in html and "<link" not in html and str(default_run[0]) not in html
@@ -66,12 +66,6 @@ def test_the_report_needs_no_network(default_run):
             assert (page.parent / unquote(link)).is_file()
         assert html.count("</pre></div>\n</details>") == 2 * (page.stem != "index")  # the answers
         assert all(re.search(r'alt="\w[^"]{15}', image) for image in re.findall("<img[^>]*", html))
-
-
-def test_the_cited_notebook_and_the_pages_that_cite_it_link_to_each_other(default_run):
-    citing, cited = "notebooks/3_culling.html", "reading/which_test.html"
-    for page, other in (citing, cited), (cited, citing):
-        assert f'href="../{other}"' in (default_run[0] / page).read_text("utf-8")
 
 
 def test_each_figure_is_a_file_and_no_path_is_given_away(default_run):

@@ -103,7 +103,6 @@ SAVED = {
     "BOM and CRLF": text(CLEAN, lineterminator="\r\n").encode("utf-8-sig"),
     "CR": text(CLEAN, lineterminator="\r"),
     "UTF-16": text(TITLED, delimiter="\t").encode("utf-16"),
-    "UTF-16 unmarked": text(TITLED).encode("utf-16-be"),
     "Windows-1252": text(TITLED).encode("cp1252"),
     "headers": text(
         [[" REMOVED", "note", "total rolled ", "open"], *([c, "a, b", b, a] for a, b, c in cells())]

@@ -9,15 +9,16 @@ from helpers import ROOT
 
 import dicelab as dl
 from dicelab.articles import layout
-from dicelab.articles.replication import PARTS, Run, checked
+from dicelab.articles.replication import PARTS, Run
 from dicelab.articles.scorecard import scorecard
 from dicelab.files.disk import sole_writer
 from dicelab.study import check, tidy
 from dicelab.study.folder import Folder
+from dicelab.study.ipynb import catalogue
 
 
 def clean(name, typed):
-    return checked(**{name: typed})[name]
+    return catalogue.owners(name)[0].clean({name: typed})[name]
 
 
 @pytest.mark.parametrize(

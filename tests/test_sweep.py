@@ -29,7 +29,7 @@ parameters:
 CODE = """\
 import time, dicelab as dl
 time.sleep(pause)
-dl.record(square=n * n, table=open(strategy_file).read())
+dl.record(square=n * n, table=open(strategy_file).read(), log=open(log_file).read())
 """
 
 
@@ -37,12 +37,15 @@ dl.record(square=n * n, table=open(strategy_file).read())
 def grid(tmp_path):
     notebook(
         tmp_path / "n.ipynb",
-        'n = 1\npause = 1\nstrategy_file = ""',
+        'n = 1\npause = 1\nstrategy_file = ""\nlog_file = ""',
         CODE,
+        rules="Orchard",
     )
     (tmp_path / "mine.csv").write_text("mine")
+    (tmp_path / "log.csv").write_text("ours")
     (tmp_path / "g.yml").write_text(
-        "study: n.ipynb\nparameters: {n: [1, 2, 3, 4, 5, 6], strategy_file: mine.csv}"
+        "study: n.ipynb\nparameters: {n: [1, 2, 3, 4, 5, 6], strategy_file: mine.csv, "
+        "log_file: log.csv}"
     )
     return tmp_path / "g.yml"
 
@@ -53,7 +56,8 @@ def finished(out):
 
 def is_complete(out):
     results = pd.read_csv(out / "results.csv")
-    return list(results.square) == [1, 4, 9, 16, 25, 36] and set(results.table) == {"mine"}
+    files = {*results.table, *results.log}
+    return list(results.square) == [1, 4, 9, 16, 25, 36] and files == {"mine", "ours"}
 
 
 @slow
@@ -87,7 +91,7 @@ def test_a_stopped_sweep_leaves_no_kernel_and_goes_on(how, grid, tmp_path):
     done = {path: path.stat().st_mtime_ns for path in finished(out)}
     assert 0 < len(done) < 6
 
-    again = dicelab("sweep", grid, "--out", out)
+    again = dicelab("sweep", grid, "--out", out, "--resume")
     assert again.returncode == 0 and f"{len(done)} already done" in again.stdout
     assert all(path.stat().st_mtime_ns == time for path, time in done.items()) and is_complete(out)
 
@@ -99,7 +103,7 @@ def test_ctrl_c_while_a_sweep_starts(seconds, grid, tmp_path):
     wait_for(lambda: any("yaml" in part.path for part in psutil.Process(process.pid).memory_maps()))
     time.sleep(seconds)
     os.killpg(process.pid, signal.SIGINT)  # as a terminal sends it
-    assert process.communicate(timeout=120)[1] == "dicelab: interrupted.\n"
+    assert process.communicate(timeout=120)[1] == "dicelab: interrupted. Add --resume to go on.\n"
     assert process.returncode == 130
 
 
@@ -137,6 +141,7 @@ def test_dask_survives_a_killed_worker(cluster, grid, tmp_path):
     address, _, victim, _ = cluster
     process = start("sweep", grid, "--out", tmp_path / "out", "--scheduler", address)
     kernels = wait_for(lambda: finished(tmp_path / "out") and kernels_of(victim))
+    (tmp_path / "log.csv").write_text("as a worker's disk has it")
     victim.kill()
     error = process.communicate(timeout=400)[1]
     assert process.returncode == 0, error
@@ -151,7 +156,9 @@ def test_a_dead_scheduler_is_one_message(cluster, grid, tmp_path):
     wait_for(lambda: finished(tmp_path / "out"))
     scheduler.kill()
     error = process.communicate(timeout=400)[1]
-    assert process.returncode == 1 and error.count("\n") == 1 and "has gone" in error, error
+    assert (
+        process.returncode == 1 and error.count("\n") == 1 and "has gone. Add --resume" in error
+    ), error
     assert set(pd.read_csv(tmp_path / "out/results.csv").status) == {"done", "not run"}
     assert not list(tmp_path.glob("out/*.failed"))
 

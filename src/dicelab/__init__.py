@@ -2,11 +2,8 @@
 
 import lazy_loader
 
-from dicelab import old_paths
-
-__version__ = "1.3.0"
+__version__ = "2.0.0"
 
 # The public names are in __init__.pyi. They load on first use, because importing numba and pandas
 # would keep `dicelab --help` waiting.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-old_paths.install()

@@ -12,13 +12,12 @@ component, and a move leads to a lower number or stays within its component.
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dicelab.jit import kernel
-from dicelab.old_paths import renamed
 from dicelab.refusals import Refusal
 
 Array = NDArray[Any]
@@ -216,7 +215,3 @@ def _leads_down(first_exit: Array, target: Array, cuts: Array) -> bool:
 @lru_cache(maxsize=4)
 def cached_table(rules: Any) -> Table:
     return rules.build()
-
-
-if not TYPE_CHECKING:
-    __getattr__ = renamed(__name__)

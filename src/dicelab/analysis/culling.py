@@ -18,7 +18,7 @@ from dicelab.analysis.significance import Test, as_test, z_of_means
 from dicelab.analysis.space import moves_of, players, space_of
 from dicelab.analysis.strategy import Strategy, from_moves
 from dicelab.analysis.tallies import Counts, Means, Tally, objective_of, read_tally
-from dicelab.jit import kernel
+from dicelab.engines import passes
 from dicelab.refusals import MOST_GAMES, Refusal, proportion, whole
 from dicelab.rules import Objective, Rules
 from dicelab.table import Array
@@ -29,11 +29,11 @@ OUT_OF_PLAY = -np.inf
 
 
 class Rivalries(NamedTuple):
-    """For each row of a tally."""
+    """Of a tally's rows."""
 
-    group: Array  # as a small number
-    order: Array  # the rows, in the order that breaks ties
-    sign: Array  # +1 if whoever chooses wants the estimate high, and -1 low
+    group: Array  # each row's, numbered from 0
+    order: Array  # the rows by group, and within one in the order that breaks ties
+    sign: Array  # for each row, +1 if whoever chooses wants the estimate high, and -1 low
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,11 +87,6 @@ def settle(game: Rules, tally: pd.DataFrame) -> Strategy:
     return _settle(game, counts, rivalries, moves)
 
 
-def standing(tally: pd.DataFrame) -> dict[str, int]:
-    """The rows in play, the rivalries still Undecided, and those of them Tied for the lead."""
-    return _standing(*_read(tally))
-
-
 def cull(
     game: Rules,
     games: int = 5_000_000,
@@ -101,23 +96,10 @@ def cull(
     engine: str = "games",
     test: Test = "z",
     objective: Objective | None = None,
+    *,
+    repeats: Array | None = None,
 ) -> Culling:
     """Tally random play and cull; boost and cull again for each of `boosts`; settle the rest."""
-    return cull_repeating(None, game, games, boosts, alpha, seed, engine, test, objective)
-
-
-def cull_repeating(
-    repeats: Array | None,
-    game: Rules,
-    games: int = 5_000_000,
-    boosts: Iterable[int] = (50, 500, 1000),
-    alpha: float = 0.05,
-    seed: int = 1,
-    engine: str = "games",
-    test: Test = "z",
-    objective: Objective | None = None,
-) -> Culling:
-    """As `cull`, but each turn of a first tally of wins counts as often as its row `repeats`."""
     if isinstance(boosts, str) or not isinstance(boosts, Iterable):
         raise Refusal(f"boosts is a list of numbers, such as (50, 500), not {boosts!r}.")
     boosts = [whole("A boost", to, 0, MOST_GAMES) for to in boosts]
@@ -155,18 +137,17 @@ def _checked_test(test: Test, objective: Objective) -> Callable[..., Array]:
 def _rivalries(game: Rules, objective: Objective) -> Rivalries:
     space = space_of(game)
     second = players(game, space.move).get("Player", np.zeros(len(space.move)))
-    group = space.frame.RivalGroup.to_numpy()
+    group = space.frame.RivalGroup.to_numpy() - 1
     return Rivalries(group, np.arange(len(group)), _signs(objective, second == 1))
 
 
 def _read(tally: pd.DataFrame) -> tuple[Tally, Rivalries]:
     counts = read_tally(tally)
-    order = np.arange(len(tally))
-    if "StrategyNum" in tally:
-        order = np.argsort(tally.StrategyNum.to_numpy(), kind="stable")
+    group = pd.factorize(tally.RivalGroup)[0]
+    order = np.lexsort((tally.get("StrategyNum", np.arange(len(tally))), group))
     second = tally.Player.isin([1, "1"]) if "Player" in tally else np.zeros(len(tally), bool)
     sign = _signs(objective_of(tally), np.asarray(second))
-    return counts, Rivalries(pd.factorize(tally.RivalGroup)[0], order, sign)
+    return counts, Rivalries(group, order, sign)
 
 
 def _signs(objective: Objective, second: Array) -> Array:
@@ -217,13 +198,6 @@ def _leaders(counts: Tally, rivalries: Rivalries) -> tuple[Array, Array]:
     """Each row's merit to whoever chooses it, and the row that leads its group."""
     merit = np.where(counts.uses > 0, rivalries.sign * counts.estimate, UNUSED)
     merit[~counts.in_play] = OUT_OF_PLAY
-    return merit, _first_highest(merit, rivalries.group, rivalries.order)
-
-
-@kernel
-def _first_highest(merit: Array, group: Array, order: Array) -> Array:
-    leader = np.full(len(merit) + 1, -1)
-    for row in order:
-        if leader[group[row]] < 0 or merit[row] > merit[leader[group[row]]]:
-            leader[group[row]] = row
-    return leader[group]
+    group, order, _ = rivalries
+    first_row = np.cumsum(np.append(0, np.bincount(group)))
+    return merit, order[passes.first_highest(first_row, merit[order])][group]

@@ -1,6 +1,7 @@
 """Learn a strategy from simulated games, knowing only the legal moves."""
 
 from dataclasses import dataclass
+from functools import partial
 from zlib import crc32
 
 import numpy as np
@@ -9,7 +10,7 @@ from dicelab.analysis import goals
 from dicelab.analysis.strategy import Strategy, as_strategy
 from dicelab.engines import passes
 from dicelab.engines.simulation import learners
-from dicelab.progress import progress
+from dicelab.progress import progress, watched
 from dicelab.refusals import MOST_GAMES, Refusal, one_of, whole
 from dicelab.rules import Objective, Rules
 
@@ -57,20 +58,13 @@ def learn(
     visits = np.zeros(len(table.won), np.int64)
     longest = int(table.depth[table.start]) if table.cuts is None else LONGEST_GAME
 
-    left = games
+    arguments = rng, games, method == "q", estimate, visits, table.start, longest, rules
     with progress(games, "games") as bar:
-        while left:
-            look_ahead = method == "q"
-            played = learners.play(
-                rng, left, look_ahead, estimate, visits, table.start, longest, rules
+        if not watched(partial(learners.play, *arguments), bar):
+            raise Refusal(
+                f"A game went on for {LONGEST_GAME:,} moves, which is the limit for learn. "
+                "Give the game a likelier way out, or use solve."
             )
-            if played < 0:
-                raise Refusal(
-                    f"A game went on for {LONGEST_GAME:,} moves, which is the limit for learn. "
-                    "Give the game a likelier way out, or use solve."
-                )
-            left -= played
-            bar.update(played)
 
     merit = sign[table.source] * estimate[table.target]
     odds = passes.first_best(table, np.where(visits[table.target] > 0, merit, -np.inf))

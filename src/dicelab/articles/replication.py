@@ -1,7 +1,5 @@
 """A run that knows the articles: their rules, Corke's files, and the scorecard."""
 
-from typing import Any
-
 import pandas as pd
 
 from dicelab.articles import layout
@@ -10,7 +8,6 @@ from dicelab.articles.scorecard import OTHER_RULES, scorecard
 from dicelab.files.places import SHIPPED
 from dicelab.study import run as study
 from dicelab.study.folder import Folder
-from dicelab.study.ipynb import catalogue
 
 PARTS = ("1_game_space", "2_random_play", "3_culling", "4_final_run")  # whose run is in data/
 
@@ -50,11 +47,3 @@ class Run(study.Run):
         if name in layout.LAYOUTS:
             return layout.to_csv(name, self.rules, rows)
         return super()._to_csv(name, rows)
-
-
-def checked(**given: Any) -> dict[str, Any]:
-    """Values read as our notebooks read the parameters of those names, without a run folder."""
-    for name in given:
-        if owners := catalogue.owners(name):
-            given |= owners[0].clean({name: given[name]})
-    return given

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dicelab.analysis.audit import judge
-from dicelab.analysis.culling import Culling, cull, cull_repeating
+from dicelab.analysis.culling import Culling, cull
 from dicelab.analysis.exact import evaluate
 from dicelab.analysis.sampling import count
 from dicelab.analysis.significance import Test
@@ -145,7 +145,7 @@ def cull_many(
     If `joined`, each of Part 2's turns counts once for every rival, as after a many-to-many join.
     """
     repeats = space_of(box).frame.StrategyCount.to_numpy() if joined else None
-    study = partial(cull_repeating, repeats, box, engine="counts", **settings)
+    study = partial(cull, box, engine="counts", repeats=repeats, **settings)
     return _for_each(lambda seed: _culled(study(seed=seed)), seeds)
 
 

@@ -163,11 +163,12 @@ def first_best(table: Table, merit: Array) -> Array:
 
 def first_allowed(table: Table, allowed: Array) -> Array:
     """Each group's first allowed move, or just its first."""
-    return _first_highest(table.first_move, allowed)
+    return first_highest(table.first_move, allowed)
 
 
 @kernel
-def _first_highest(first_move: Array, merit: Array) -> Array:
+def first_highest(first_move: Array, merit: Array) -> Array:
+    """Each group's first move of the highest merit."""
     choice = first_move[:-1].copy()
     for group in range(len(choice)):
         for move in range(first_move[group] + 1, first_move[group + 1]):

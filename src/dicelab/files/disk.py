@@ -39,9 +39,8 @@ def write_json(path: Path, content: Any) -> None:
 
 
 def decode(content: bytes) -> str:
-    """UTF-8 or UTF-16 if it is valid as such, and otherwise Windows-1252."""
-    encodings = [json.detect_encoding(content), "windows-1252"]
-    return UnicodeDammit(content, encodings).unicode_markup or ""
+    """As its byte-order mark says; or else UTF-8, or failing that Windows-1252."""
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def read_json(path: Path, remedy: str) -> dict[str, Any]:
@@ -53,9 +52,9 @@ def read_json(path: Path, remedy: str) -> dict[str, Any]:
     raise Refusal(f"{path} is missing or damaged. {remedy}")
 
 
-def write_sheet(path: Path, rows: Sequence[dict[str, Any]], columns: Sequence[str] = ()) -> None:
+def write_sheet(path: Path, rows: Sequence[dict[str, Any]]) -> None:
     """A CSV file for people to open, in which a spreadsheet takes no text for a formula."""
-    names = list(dict.fromkeys([*columns, *(n for row in rows for n in row)]))
+    names = list(dict.fromkeys(name for row in rows for name in row))
     text = io.StringIO()
     lines: list[list[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
     csv.writer(text).writerows(map(_as_text, line) for line in lines)

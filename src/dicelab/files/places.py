@@ -10,16 +10,10 @@ _IN_WHEEL = (_PACKAGE / "notebooks").is_dir()
 SHIPPED = _PACKAGE if _IN_WHEEL else _PACKAGE.parents[1]  # holds notebooks/ and data/
 
 
-def shipped_notebooks() -> list[Path]:
-    """Relative to SHIPPED."""
-    found = (path.relative_to(SHIPPED) for path in (SHIPPED / "notebooks").rglob("*.ipynb"))
-    return sorted(path for path in found if ".ipynb_checkpoints" not in path.parts)
-
-
 def project() -> Path:
     """The folder that holds runs/: the nearest with a copy of the notebooks, or the checkout."""
     here = Path.cwd()
-    marks = [path for path in shipped_notebooks() if len(path.parts) > 2]
+    marks = [path.relative_to(SHIPPED) for path in SHIPPED.glob("notebooks/[!.]*/*.ipynb")]
     for folder in here, *here.parents:
         if folder != _PACKAGE and any((folder / mark).is_file() for mark in marks):
             return folder

@@ -1,28 +1,24 @@
 """A run's front page, which needs no network: the scorecard, the figures, and links to the rest."""
 
+from pathlib import Path
 from typing import Any
-
-import nbformat
-from markupsafe import Markup, escape
 
 from dicelab import __version__, advisor
 from dicelab.files.disk import write_sheet, write_whole
-from dicelab.files.places import SHIPPED
-from dicelab.report.pages import CITED_NAME, CITED_PAGE, TEMPLATES, figures_of, page
+from dicelab.report.pages import TEMPLATES, figures_of
 from dicelab.study.folder import Folder, Json
 from dicelab.study.ipynb import catalogue
-from dicelab.study.ipynb.notebook import Notebook, read
+from dicelab.study.ipynb.notebook import Notebook
 
 INDEX, SCORECARD, ADVISOR = "index.html", "scorecard.csv", "advisor.html"
 GAMES = {"Orchard": "First Orchard", "ShutTheBox": "Shut the Box"}
-CITED = f"beyond/{CITED_NAME}"
 
 Tables = dict[str, list[dict[str, Any]]]
 
 
 def clear_report(folder: Folder) -> None:
     """Remove what an earlier run wrote beside its results, and nothing of the user's."""
-    written = [folder.path / name for name in (INDEX, SCORECARD, ADVISOR, CITED_PAGE)]
+    written = [folder.path / name for name in (INDEX, SCORECARD, ADVISOR)]
     for path in folder.path.glob("notebooks/*.ipynb"):
         if path.with_suffix(".html").exists() or path.stem in catalogue.listed():
             written += [path, path.with_suffix(".html"), *figures_of(folder, path.stem)]
@@ -47,15 +43,6 @@ def write_report(folder: Folder, notebooks: list[Notebook]) -> Tables:
         for key, one in named.items()
     }
     articles = "Scorecard" in tables
-    cited = f"notebooks/{CITED_NAME}.html" if CITED_NAME in named else CITED_PAGE
-    citing = [row["Note"] for row in tables.get("Scorecard", ())]
-    citing += [text for one in notebooks for text in one.sources("markdown")]
-    if cited == CITED_PAGE and any(CITED_NAME in text for text in citing):
-        _write_cited(folder, [one.name for one in notebooks])
-
-    def linked(note: str) -> Markup:
-        return escape(note).replace(CITED, Markup('<a href="{}">{}</a>').format(cited, CITED))
-
     title = (
         "First Orchard and Shut the Box" if articles else ", ".join(one.name for one in notebooks)
     )
@@ -66,20 +53,24 @@ def write_report(folder: Folder, notebooks: list[Notebook]) -> Tables:
         tables=tables,
         articles=articles,
         games=GAMES,
-        linked=linked,
     )
     write_whole(folder.path / INDEX, index.encode())
     return tables
 
 
-def _write_cited(folder: Folder, names: list[str]) -> None:
-    path = SHIPPED / "notebooks" / f"{CITED}.ipynb"
-    remark = (
-        "This notebook was not part of the run. It shows its results for the default parameters."
+def write_comparison(home: Path, study: str, rows: list[dict[str, Any]]) -> None:
+    """A sweep's page: its table, without the columns in which all runs agree."""
+    names = dict.fromkeys(name for row in rows for name in list(row)[3:])
+    values = {name: {_shown(row[name]) for row in rows if name in row} for name in names}
+    columns = [name for name in names if len(values[name]) > 1 or len(rows) == 1]
+    page = TEMPLATES.get_template("sweep.html").render(
+        title=f"A sweep of {study}", rows=rows, columns=columns, shown=_shown
     )
-    write_whole(
-        folder.path / CITED_PAGE, page(nbformat.read(path, 4), read(path), names, remark).encode()
-    )
+    write_whole(home / INDEX, page.encode())
+
+
+def _shown(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
 def _tables(summaries: dict[str, Json]) -> Tables:
@@ -96,8 +87,7 @@ def _tables(summaries: dict[str, Json]) -> Tables:
         for key, value in (summary["figures"] | summary["timings"]).items():
             figure = known.get((name, key)) if summary["rules"] else None
             if figure is None:
-                shown = f"{value:.6g}" if isinstance(value, float) else str(value)
-                others.append({"Notebook": name, "Figure": key, "Value": shown})
+                others.append({"Notebook": name, "Figure": key, "Value": _shown(value)})
             elif figure.article is None:
                 others.append(
                     {"Notebook": name, "Figure": figure.label, "Value": figure.show(value)}

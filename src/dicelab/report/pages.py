@@ -16,9 +16,6 @@ from dicelab.study.folder import Folder
 from dicelab.study.ipynb.notebook import Notebook
 
 TEMPLATES = Environment(loader=PackageLoader("dicelab.report"), autoescape=True)
-# The scorecard and several notebooks cite this one, so a run without it gets its stored outputs.
-CITED_NAME = "which_test"
-CITED_PAGE = f"reading/{CITED_NAME}.html"
 _IMAGES = {"image/png": "png", "image/jpeg": "jpg", "image/svg+xml": "svg"}
 _exporting = Lock()
 
@@ -78,13 +75,11 @@ def _without_folders(text: str) -> str:
     return re.sub(folders + r"(?=[\w.-]{1,255}\.py\b)", "", text)
 
 
-def page(notebook: NotebookNode, source: Notebook, names: list[str], remark: str = "") -> str:
+def page(notebook: NotebookNode, source: Notebook, names: list[str]) -> str:
     def relink(link: re.Match[str]) -> str:
         text, other = link.groups()
         if other in names:
             return f"[{text}](../notebooks/{other}.html)"
-        if other == CITED_NAME:
-            return f"[{text}](../{CITED_PAGE})"
         if other == "advisor":
             return f"[{text}](../advisor.html)"
         return f"{text} (not in this run: `dicelab run {other}`)"
@@ -110,7 +105,7 @@ def page(notebook: NotebookNode, source: Notebook, names: list[str], remark: str
         )[0]
     body = re.sub(r"<!--(/?details)-->", r"<\1>", body)
     template = TEMPLATES.get_template("notebook.html")
-    return template.render(title=source.title, body=body, code_styles=code_style, remark=remark)
+    return template.render(title=source.title, body=body, code_styles=code_style)
 
 
 @cache

@@ -9,10 +9,7 @@ from typing import Any
 
 from dicelab.files.places import project
 from dicelab.refusals import Refusal, cores
-from dicelab.report.index import INDEX, clear_report, write_report
-from dicelab.report.pages import executed_path
-from dicelab.runner.plan import Step, find, left_out, make_plan, with_needs
-from dicelab.runner.steps import NO_BARS, NotebookFailed, run_steps
+from dicelab.runner.plan import Step, find, make_plan, with_needs
 from dicelab.study.folder import MANIFEST, Folder
 
 
@@ -23,18 +20,21 @@ def run_command(
     given = dict(pairs)
     if len(given) < len(pairs):
         raise Refusal("A parameter is set twice. Give each one once; a sweep tries several.")
-    chosen = with_needs(find(study, Path()), given)
-    plan = make_plan(chosen, given)
+    plan = make_plan(with_needs(find(study, Path()), given), given)
     folder = Folder(out or _new_folder())
     _check_vacant(folder, overwrite, plan)
+
+    # These take seconds to import, which a refusal should not wait for.
+    from dicelab.report.index import INDEX, clear_report, write_report
+    from dicelab.report.pages import executed_path
+    from dicelab.runner.steps import NO_BARS, NotebookFailed, run_steps
+
     with folder.writing():
         _check_vacant(folder, overwrite, plan)  # now that it cannot change
         folder.clear()
         clear_report(folder)
         which = f" {plan[-1].notebook.path}" if study and study.endswith(".ipynb") else ""
         print(f"Running{which} into {folder.path}", flush=True)
-        for sentence in left_out(chosen, plan):
-            print(sentence)
         for step in plan:
             if step.notebook.had_injected:
                 print(
@@ -79,8 +79,9 @@ def _check_vacant(folder: Folder, overwrite: bool, plan: list[Step]) -> None:
         raise Refusal(f"{path} holds an earlier run. Choose another folder, or add --overwrite.")
     made = {path / file for step in folder.steps().values() for file in step["outputs"]}
     for step in plan:
-        if step.file and Path(step.file).resolve() in made:
-            raise Refusal(f"--overwrite would delete {step.file}. Choose another folder.")
+        for file in step.files.values():
+            if Path(file.path).resolve() in made:
+                raise Refusal(f"--overwrite would delete {file.path}. Choose another folder.")
         if step.notebook.path.parent == path / "notebooks":
             raise Refusal(f"--overwrite would replace {step.notebook.path}. Choose another folder.")
 

@@ -1,6 +1,8 @@
 """The command line. Each command imports what it needs, so that --help answers at once."""
 
 import argparse
+import atexit
+import gc
 import re
 import signal
 import sys
@@ -64,6 +66,7 @@ def parser() -> Parser:
     sweep = commands.add_parser("sweep", help="one run for each combination in a grid")
     sweep.add_argument("grid", type=Path, metavar="GRID.yml")
     sweep.add_argument("--out", type=Path, metavar="DIR", help="default: runs/ and the grid's name")
+    sweep.add_argument("--resume", action="store_true", help="keep the finished runs in --out")
     sweep.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
 
     advisor = commands.add_parser("advisor", help="write the advisor, one page that works offline")
@@ -88,7 +91,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     args, others = top.parse_known_args(words)
     if others and args.command != "lab":
         top.error(f"unrecognized arguments: {' '.join(others)}")
-    _allow_many_files()
+    if argv is None:  # so the process is ours alone
+        _allow_many_files()
+        _waste_no_time()
     interrupted = False
 
     def interrupt(*_: object) -> None:
@@ -106,7 +111,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BaseException as error:
         # In the middle of an import, Ctrl-C can come out as any error at all.
         if interrupted or isinstance(error, KeyboardInterrupt):
-            print("dicelab: interrupted.", file=sys.stderr)
+            remedy = " Add --resume to go on." if args.command == "sweep" else ""
+            print(f"dicelab: interrupted.{remedy}", file=sys.stderr)
             return INTERRUPTED
         if not isinstance(error, ValueError | OSError):
             raise
@@ -115,6 +121,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         for kind, handler in before.items():
             signal.signal(kind, signal.SIG_IGN if interrupted else handler)
+
+
+def _waste_no_time() -> None:
+    gc.set_threshold(50_000)  # imports make many objects, and no garbage
+    atexit.register(gc.freeze)
+    # nbformat's validator would spend a second on a grammar that no notebook needs.
+    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
 
 
 def _allow_many_files() -> None:
@@ -136,7 +149,7 @@ def _carry_out(args: argparse.Namespace, words: list[str]) -> int:
     if args.command == "sweep":
         from dicelab.runner.sweep import sweep_command
 
-        return 0 if sweep_command(args.grid, args.out, args.scheduler) else FAILED
+        return 0 if sweep_command(args.grid, args.out, args.scheduler, args.resume) else FAILED
     if args.command == "lab":
         from dicelab.runner.lab import lab_command
 

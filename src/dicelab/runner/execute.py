@@ -24,13 +24,7 @@ from dicelab.study.ipynb.notebook import Notebook, has_tag
 from dicelab.study.ipynb.parameters import source, times_set, with_values
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
-# Collecting garbage less often spares a sixth of the time, most of it during imports.
-# exit() would end the kernel quietly, and must fail as sys.exit() does.
-PRELUDE = """\
-__import__("gc").set_threshold(50_000)
-__import__("dicelab.pictures").pictures.install()
-exit = quit = __import__("sys").exit
-"""
+PRELUDE = '__import__("dicelab.runner.kernel").runner.kernel.prepare(get_ipython())'
 for _name in "papermill", "blib2to3":  # we say what matters, once
     logging.getLogger(_name).setLevel(logging.CRITICAL)
 

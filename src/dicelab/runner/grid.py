@@ -14,8 +14,8 @@ import yaml
 import dicelab
 from dicelab.files.disk import decode, sha256
 from dicelab.refusals import Refusal, one_of
-from dicelab.runner.plan import Chosen, Step, find, left_out, make_plan, with_needs
-from dicelab.study.folder import FILE, stored
+from dicelab.runner.plan import Chosen, Step, find, make_plan, with_needs
+from dicelab.study.folder import stored
 from dicelab.study.ipynb.values import Quoted, guess, refuse_split_number
 
 MOST_RUNS = 10_000
@@ -29,8 +29,7 @@ class Job:
     name: str
     parameters: dict[str, Any]
     plan: list[Step]
-    made_by: dict[str, Any]
-    left_out: list[str]
+    version: str
 
 
 def read_grid(path: Path) -> tuple[str | None, list[Job]]:
@@ -57,35 +56,22 @@ def read_grid(path: Path) -> tuple[str | None, list[Job]]:
 
 
 def _job(notebooks: Chosen, given: dict[str, Any], home: Path) -> Job:
-    file = {FILE: str(given[FILE])} if given.get(FILE) else {}
-    found = {name: str(home.absolute() / Path(file[name]).expanduser()) for name in file}
+    named = {name for notebook in notebooks for name in notebook.file_parameters}
+    files = {name: Path(str(given[name])) for name in named if given.get(name)}
+    found = {name: str(home.absolute() / path.expanduser()) for name, path in files.items()}
     plan = make_plan(notebooks, given | found)
-    cleaned = {name: value for step in plan for name, value in step.injected.items()} | file
-    values = {name: cleaned[name] for name in given}
-    # Named for what it is, so that a finished run is found again even if the grid has grown.
-    settings = [(s.name, stored(s.injected | _file_name(s))) for s in plan]
-    tables = list(dict.fromkeys(sha256(step.content) for step in plan if step.file))
-    made_by = {
-        "version": dicelab.__version__,
-        "package": _package(),
-        "notebooks": {step.name: sha256(step.notebook.text.encode()) for step in plan},
-    }
-    what, how = (
-        sha256(json.dumps(part, sort_keys=True).encode()) for part in ([settings, tables], made_by)
+    cleaned = {name: value for step in plan for name, value in step.injected.items()}
+    cleaned |= {name: p.name if p.is_absolute() else p.as_posix() for name, p in files.items()}
+    # Named for what it is given, so that a finished run is found again in a grid that has grown.
+    inputs = [(step.name, stored(step.injected | _hashes(step))) for step in plan]
+    digest = sha256(json.dumps(inputs, sort_keys=True).encode())
+    return Job(
+        f"run-{digest[:12]}", {name: cleaned[name] for name in given}, plan, dicelab.__version__
     )
-    return Job(f"run-{what[:12]}-{how[:6]}", values, plan, made_by, left_out(notebooks, plan))
 
 
-def _file_name(step: Step) -> dict[str, str]:
-    return {FILE: Path(step.file).name} if step.file else {}
-
-
-@cache
-def _package() -> str:
-    """A checkout can change without a new version number."""
-    return sha256(
-        b"".join(p.read_bytes() for p in sorted(Path(dicelab.__file__).parent.rglob("*.py")))
-    )
+def _hashes(step: Step) -> dict[str, str]:
+    return {name: f"{file.name} {sha256(file.content)}" for name, file in step.files.items()}
 
 
 def _parse(path: Path) -> tuple[str | None, dict[str, yaml.Node], str]:

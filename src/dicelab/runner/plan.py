@@ -4,17 +4,26 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from dicelab import articles
 from dicelab.files.places import find_file
 from dicelab.refusals import Refusal
-from dicelab.study.folder import FILE
 from dicelab.study.ipynb import catalogue, parameters
-from dicelab.study.ipynb.latecomers import gives_way
 from dicelab.study.ipynb.notebook import Notebook
 
 Chosen = dict[Notebook, list[Notebook]]  # every notebook to run, in order, and all that it needs
+
+
+class File(NamedTuple):
+    """One that a parameter names."""
+
+    path: str
+    content: bytes  # as it was checked
+
+    @property
+    def name(self) -> str:
+        return Path(self.path).name
 
 
 @dataclass(frozen=True)
@@ -25,8 +34,7 @@ class Step:
     injected: dict[str, Any]
     settings: dict[str, Any]  # all its parameters that are known without running it
     needs: tuple[str, ...]  # by the names that they save as
-    file: str  # its strategy table, if it has one
-    content: bytes  # of that file, as it was checked
+    files: dict[str, File]  # by parameter
 
     @property
     def name(self) -> str:
@@ -54,66 +62,41 @@ def make_plan(chosen: Chosen, given: dict[str, Any]) -> list[Step]:
     known = list({name: None for notebook in chosen for name in notebook.parameters})
     for name in given:
         catalogue.refuse_unknown(name, known, elsewhere=any(n.declared for n in chosen))
+    plan = [_step(notebook, needs, given) for notebook, needs in chosen.items()]
 
-    plan = []
+    # Rules come last, as they load the solver, which a mistyped value need not wait for.
     rules = dict[Notebook, Any]()
-    for notebook, needs in chosen.items():
-        earlier = next((rules[need] for need in needs if rules[need]), None)
-        try:
-            step, rules[notebook] = _step(notebook, needs, given, earlier)
-            plan.append(step)
-        except Refusal:
-            if not _can_do_without(notebook, chosen, given):
-                raise
+    for step in plan:
+        earlier = next((rules[need] for need in chosen[step.notebook] if rules[need]), None)
+        paths = {name: file.path for name, file in step.files.items()}
+        rules[step.notebook] = step.notebook.rules(step.settings | paths, earlier)
     return plan
 
 
-def left_out(chosen: Chosen, plan: list[Step]) -> list[str]:
-    """A sentence for each chosen notebook that is not in the plan."""
-    names = {one.name for one in chosen} - {step.name for step in plan}
-    return [
-        f"{name} is left out, as it cannot take these values. Run it alone to see why."
-        for name in sorted(names)
-    ]
-
-
-def _can_do_without(notebook: Notebook, chosen: Chosen, given: dict[str, Any]) -> bool:
-    """A notebook that we added to a study must not refuse a command that worked before it came."""
-    older = [one for one in chosen if not gives_way(one.path)]
-    asked_for_alone = all(one in chosen[notebook] for one in older)  # the rest are only its needs
-    is_needed = any(notebook in needs for needs in chosen.values())
-    if not gives_way(notebook.path) or asked_for_alone or is_needed:
-        return False
-    older_parameters = {name for one in older for name in one.parameters}
-    return given.keys() <= older_parameters
-
-
-def _step(
-    notebook: Notebook, needs: list[Notebook], given: dict[str, Any], earlier: Any
-) -> tuple[Step, Any]:
-    """The step, and its rules: its own, or else the `earlier` ones."""
-    injected = notebook.clean(given)
+def _step(notebook: Notebook, needs: list[Notebook], given: dict[str, Any]) -> Step:
+    try:
+        injected = notebook.clean(given)
+    except Refusal as refusal:  # the rest of its study may take that value
+        raise Refusal(f"In {notebook.name}, {refusal}") from None
     settings = parameters.defaults(notebook.cell) | injected
     if notebook.saves_as:
         parameters.check_commas(notebook.cell, notebook.parameters.keys() - injected.keys())
     limited = settings.keys() & notebook.declared.get("limits", {})
     settings |= notebook.clean({name: settings[name] for name in limited})
-    file = _strategy_file(notebook, settings.get(FILE), FILE in injected)
-    rules = notebook.rules(settings | ({FILE: str(file)} if file else {}), earlier)
-    if file:
-        settings[FILE] = file.name
+
+    files = {}
+    for name in filter(settings.get, notebook.file_parameters):
+        path = find_file(settings[name]) if name in injected else _default(notebook, settings[name])
+        if path:
+            files[name] = File(path.as_posix(), _content(path, path.stat().st_mtime_ns))
+            settings[name] = path.name
     names = tuple(need.saves_as or need.name for need in needs)
-    carried = (file.as_posix(), _content(file, file.stat().st_mtime_ns)) if file else ("", b"")
-    return Step(notebook, _portable(injected), _portable(settings), names, *carried), rules
+    return Step(notebook, _portable(injected), _portable(settings), names, files)
 
 
-def _strategy_file(notebook: Notebook, value: Any, given: bool) -> Path | None:
+def _default(notebook: Notebook, value: Any) -> Path | None:
     """A default is first looked for beside its notebook, and need not name a file at all."""
-    if given:
-        return find_file(value) if value else None
-    if not value or not isinstance(value, str):
-        return None
-    for path in notebook.path.parent / value, value:
+    for path in notebook.path.parent / str(value), str(value):
         with suppress(Refusal):
             return find_file(path)
     return None

@@ -19,7 +19,7 @@ from dicelab.files.disk import LOCK, write_whole
 from dicelab.report.pages import write_notebook
 from dicelab.runner.execute import execute
 from dicelab.runner.plan import Step
-from dicelab.study.folder import FILE, Folder, stored
+from dicelab.study.folder import Folder, stored
 from dicelab.study.ipynb import catalogue
 
 NO_BARS = {"TQDM_DISABLE": "1"}
@@ -44,8 +44,8 @@ def run_steps(
     stop = Event()
     names = [step.name for step in plan]
     needed = {name for step in plan for name in step.needs}
-    # A chain takes longest, so its links go first.
-    waiting = sorted(plan, key=lambda step: not (step.needs or step.saves_as in needed))
+    # A chain takes longest, so its links go first; and what comes late in a study is long.
+    waiting = sorted(plan, key=lambda step: (step.saves_as in needed, len(step.needs)))[::-1]
     running: dict[Future[float], Step] = {}
 
     def run(step: Step) -> float:
@@ -86,18 +86,20 @@ def _run(
         # A notebook from outside the project works in its own folder, as it does in JupyterLab.
         home = notebook.path.parent if notebook.path.parent.is_dir() else desk
         cwd = Path.cwd() if notebook.path in catalogue.listed().values() else home
-        # It gets a copy of its strategy table, whose path tells nothing about the user.
-        copy = desk / "table" / Path(step.file).name
-        if step.file and (FILE in given or cwd / copy.name != Path(step.file)):
-            write_whole(copy, step.content)
-            kind = PurePosixPath if notebook.parameters[FILE].kind is Path else str
-            given[FILE] = kind(copy.as_posix())
+        # It gets a copy of each file that it names, whose path tells nothing about the user.
+        for name, file in step.files.items():
+            if name in given or cwd / file.name != Path(file.path):
+                write_whole(copy := desk / name / file.name, file.content)
+                kind = PurePosixPath if notebook.parameters[name].kind is Path else str
+                given[name] = kind(copy.as_posix())
 
         executed, failure = execute(notebook, given, desk, env, cwd, abandoned)
         figures = {
             name: value for line in brief.read(desk / "brief")[1:] for name, value in line.items()
         }
-        executed, figures = (_without(desk / "table", part) for part in (executed, figures))
+        for name in step.files:
+            executed = _without(desk / name, executed)
+            figures = _without(desk / name, figures)
         write_notebook(executed, notebook, folder, None if abandoned() else names)
         if failure:
             raise NotebookFailed(step.name, failure)

@@ -1,13 +1,15 @@
 """Where a sweep's jobs run: on this machine or a Dask cluster, behind one interface."""
 
 import logging
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
-from typing import Any, NamedTuple
+from typing import Any
 
 import dicelab
 from dicelab.refusals import Refusal, cores
@@ -16,28 +18,42 @@ from dicelab.runner.grid import Job
 from dicelab.runner.steps import NO_BARS, NotebookFailed, run_steps
 from dicelab.study.folder import Folder
 
-
-class Result(NamedTuple):
-    files: dict[str, bytes]  # the whole run folder
-    failure: str
-
-
-class Pool(NamedTuple):
-    submit: Callable[[Job], Any]  # returns a future
-    room: Callable[[], int]  # how many jobs to have out at once; raises if the pool has gone
+Result = tuple[dict[str, bytes], str]  # the whole run folder; and why it failed, if it did
+# One function starts a job, and returns its future. The other says how many to have out at once.
+Pool = tuple[Callable[[Job], Any], Callable[[], int]]
 
 
 class ClusterLost(Exception):
     pass
 
 
-def work(job: Job, threads: int, abandoned: Callable[[], bool]) -> Result:
-    if abandoned():
-        return Result({}, "interrupted")
-    if job.made_by["version"] != dicelab.__version__:
-        return Result(
-            {}, f"This worker has dicelab {dicelab.__version__}. Install the same as here."
-        )
+def pool(scheduler: str | None, jobs: int) -> AbstractContextManager[Pool]:
+    """On leaving it, any kernels are ended."""
+    return _dask(scheduler) if scheduler else _local(max(jobs, 1))
+
+
+def results(pool: Pool, jobs: list[Job]) -> Iterator[tuple[Job, dict[str, bytes], str]]:
+    """Each job as it ends. Only a few are out at a time, so no scheduler holds a whole grid."""
+    submit, room = pool
+    queue = jobs[::-1]
+    out = dict[Any, Job]()
+    while queue or out:
+        for _ in range(min(room() - len(out), len(queue))):
+            job = queue.pop()
+            out[submit(job)] = job
+        time.sleep(0.1)
+        for future in [future for future in out if future.done()]:
+            try:
+                files, failure = future.result()
+            except (Exception, CancelledError) as error:  # not a notebook's fault
+                room()  # if the whole cluster has gone, it is not this run's either
+                files, failure = {}, f"{type(error).__name__}: {error}"
+            yield out.pop(future), files, failure
+
+
+def _work(job: Job, threads: int, abandoned: Callable[[], bool]) -> Result:
+    if job.version != dicelab.__version__:
+        return {}, f"This worker has dicelab {dicelab.__version__}. Install the same as here."
     with TemporaryDirectory(prefix="dicelab-") as scratch:
         folder = Folder(Path(scratch, "run"))
         failure = ""
@@ -48,27 +64,26 @@ def work(job: Job, threads: int, abandoned: Callable[[], bool]) -> Result:
         except NotebookFailed as error:
             failure = str(error)
         paths = (path for path in folder.path.rglob("*") if path.is_file())
-        return Result(
-            {p.relative_to(folder.path).as_posix(): p.read_bytes() for p in paths}, failure
-        )
+        return {p.relative_to(folder.path).as_posix(): p.read_bytes() for p in paths}, failure
 
 
 @contextmanager
-def local(jobs: int) -> Iterator[Pool]:
-    """Threads will do, since each only waits on a kernel. On leaving, the kernels are ended."""
+def _local(jobs: int) -> Iterator[Pool]:
+    """Threads will do, since each only waits on a kernel."""
     lanes = min(cores(), jobs)
     left = Event()
-    with ThreadPoolExecutor(lanes) as pool:
+    with ThreadPoolExecutor(lanes) as threads:
         try:
-            yield Pool(
-                lambda job: pool.submit(work, job, cores() // lanes, left.is_set), lambda: lanes
+            yield (
+                lambda job: threads.submit(_work, job, cores() // lanes, left.is_set),
+                lambda: lanes,
             )
         finally:
             left.set()
 
 
 @contextmanager
-def dask(address: str) -> Iterator[Pool]:
+def _dask(address: str) -> Iterator[Pool]:
     try:
         from distributed import Client
     except ImportError:
@@ -91,7 +106,7 @@ def dask(address: str) -> Iterator[Pool]:
     with client:
         if not client.nthreads():
             print("The scheduler has no workers yet. Waiting for one.", flush=True)
-        yield Pool(lambda job: client.submit(_work_on_dask, job, pure=False), room)
+        yield partial(client.submit, _work_on_dask, pure=False), room
 
 
 def _work_on_dask(job: Job) -> Result:
@@ -100,4 +115,4 @@ def _work_on_dask(job: Job) -> Result:
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
     # Dask starts a job for each of a worker's threads, so each job gets one.
-    return work(job, 1, lambda: task.state == "cancelled" or worker.status.name.startswith("clos"))
+    return _work(job, 1, lambda: task.state == "cancelled" or worker.status.name.startswith("clos"))

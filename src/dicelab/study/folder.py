@@ -18,7 +18,6 @@ from dicelab.refusals import Refusal, is_finite
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-FILE = "strategy_file"  # the one parameter that names a file
 
 Json = dict[str, Any]
 

@@ -10,9 +10,8 @@ from IPython.core.getipython import get_ipython
 from dicelab import brief
 from dicelab.refusals import Refusal, did_you_mean
 from dicelab.study.ipynb import catalogue
-from dicelab.study.ipynb.names import names_in
 from dicelab.study.ipynb.notebook import Notebook, read
-from dicelab.study.ipynb.parameters import defaults
+from dicelab.study.ipynb.parameters import defaults, times_set
 from dicelab.study.ipynb.values import clean
 
 Values = dict[str, Any]
@@ -33,12 +32,17 @@ def someone_is_typing() -> bool:
     return bool(request.get("content", {}).get("allow_stdin"))
 
 
+def session_file() -> Path:
+    """The open notebook, as VS Code or JupyterLab names it. JupyterLab works in its folder."""
+    in_lab = Path(os.environ.get("JPY_SESSION_NAME", "")).name
+    return Path(variables().get("__vsc_ipynb_file__") or in_lab)
+
+
 def running_notebook(name: str) -> Notebook | None:
     """The notebook as it was saved; or else ours of that name."""
     if told := brief.current():
         return Notebook(told["file"], told["text"])
-    session = Path(os.environ.get("JPY_SESSION_NAME", "")).name
-    nearby = [path for path in (Path(session), Path(f"{name}.ipynb")) if path.is_file()]
+    nearby = [path for path in (session_file(), Path(f"{name}.ipynb")) if path.is_file()]
     for path in nearby:
         if read(path).saves_as == name:
             return read(path)
@@ -76,7 +80,10 @@ def _injected(notebook: Notebook, values: Values) -> set[str]:
     known = set(values)
     shell: Any = get_ipython()
     for cell in shell.history_manager.input_hist_raw:
-        names = names_in(cell).assigns
+        try:
+            names = set(times_set(cell))
+        except SyntaxError:  # a typo, which set nothing
+            continue
         if cell.startswith("# Parameters\n") and cell not in notebook.sources("code"):
             injected |= names
         else:

@@ -11,6 +11,7 @@ from dicelab.analysis.sampling import wilson
 from dicelab.games.orchard import Orchard, Position
 from dicelab.games.shut_the_box import ShutTheBox
 from dicelab.rules import Rules
+from dicelab.study.guard import GUARD
 from dicelab.study.host import in_a_kernel
 
 pd.options.display.max_colwidth = None  # a note cut short is no use
@@ -64,7 +65,8 @@ def check(what: str, ours: Any, exact: Any, games: Any = None) -> None:
     if wrong.any():
         i = wrong.argmax()
         of = "" if games is None else f" in {played.flat[i]:,.0f}"
-        raise AssertionError(f"{what}: {ours.flat[i]:,.10g}{of} does not fit {exact.flat[i]:.10g}.")
+        said = f"{what}: {ours.flat[i]:,.10g}{of} does not fit {exact.flat[i]:.10g}."
+        raise AssertionError(f"{said} Note that {change}" if (change := GUARD.change()) else said)
 
 
 def _misfits(wins: Any, games: Any, chance: Any) -> Any:

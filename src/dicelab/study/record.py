@@ -9,10 +9,12 @@ from typing import Any
 from dicelab import brief
 from dicelab.brief import BRIEF
 from dicelab.refusals import Refusal
+from dicelab.study.guard import GUARD
 
 
 def record(**figures: Any) -> None:
     """Note figures for the run's report, and for a sweep's results.csv. A later value wins."""
+    GUARD.need_fresh("recorded")
     figures = {name: plain(name, value) for name, value in figures.items()}
     if BRIEF in os.environ:
         brief.add(Path(os.environ[BRIEF]), figures)

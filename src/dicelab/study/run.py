@@ -1,6 +1,7 @@
 """How a notebook begins and ends: it checks its parameters, and saves its results."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -12,11 +13,11 @@ from dicelab.files.disk import sha256, unix_lines, write_whole
 from dicelab.files.places import find_file, project
 from dicelab.refusals import Refusal
 from dicelab.study import host
-from dicelab.study.folder import FILE, Folder, Json, rules_from_json, rules_to_json, stored
+from dicelab.study.folder import Folder, Json, rules_from_json, rules_to_json, stored
+from dicelab.study.guard import FROM_THE_TOP, GUARD
 from dicelab.study.ipynb import catalogue
 from dicelab.study.ipynb.notebook import Notebook, without_a_file
 from dicelab.study.record import plain
-from dicelab.study.safety_net import FROM_THE_TOP, net_of
 
 
 class Run:
@@ -31,9 +32,10 @@ class Run:
         source = _source(notebook, given)
         typed, cleaned = (given, source.clean(given)) if given else host.parameters(source)
         values = typed | cleaned
-        if values.get(FILE):
-            found = find_file(values[FILE])
-            values[FILE] = found if isinstance(typed[FILE], Path) else str(found)
+        self._files = {n: find_file(values[n]) for n in source.file_parameters if values.get(n)}
+        for name, path in self._files.items():
+            values[name] = path if isinstance(typed[name], Path) else str(path)
+        self._hashes = self._current_hashes()
         self.parameters = {name: value for name, value in values.items() if name != "run_dir"}
 
         # The command chooses the folder, and its report should give no paths away.
@@ -48,17 +50,19 @@ class Run:
         self._inputs = self._current_inputs()
         earlier = next((step["rules"] for step in self._inputs.values() if step["rules"]), None)
         self.rules: Any = source.rules(self.parameters, rules_from_json(earlier))
-        self._recorded = {name: stored(value) for name, value in self.parameters.items()}
-        if self.parameters.get(FILE):  # its contents, since a path would mean nothing later
-            self._recorded[FILE] = sha256(Path(self.parameters[FILE]).read_bytes())
 
-        self._net = None
-        if not given:
+        # A file goes by its name and its hash, since its path would mean nothing to a reader.
+        self._recorded = stored(self.parameters) | {n: p.name for n, p in self._files.items()}
+        self._is_guarded = not given
+        if self._is_guarded:
             host.variables().update(values)
-        if not given and host.someone_is_typing():
-            self._net = net_of(get_ipython())
-            accepted = {name: {repr(typed[name]), repr(values[name])} for name in values}
-            self._net.follow((self._step(), repr(values)), accepted)
+            # Text is a copy that cannot change. The parameters cell may well be run again.
+            self._copies = {name: (repr(values[name]), repr(typed[name])) for name in values}
+            GUARD.look = self._difference
+        if self._is_guarded and host.someone_is_typing():
+            opened_with = self._step(), repr(values)
+            has_file = source.path == host.session_file().resolve()
+            GUARD.watch(get_ipython(), opened_with, source.cells("code"), has_file)
 
     def path(self, file: str) -> Path:
         return self.folder.path / file
@@ -71,7 +75,9 @@ class Run:
         # JupyterLab would only go to the tab that shows an earlier file of the same path.
         content = self.path(file).read_bytes()
         write_whole(copy := self.path("linked") / sha256(content)[:8] / file, content)
-        return f"[{file}]({quote(Path(os.path.relpath(copy)).as_posix())})"
+        with suppress(ValueError):  # on Windows, no relative path leads to another drive
+            copy = Path(os.path.relpath(copy))
+        return f"[{file}]({quote(copy.as_posix(), safe='/:')})"
 
     def earlier(self, notebook: str) -> dict[str, Any]:
         """The parameters with which a notebook that this one needs was run."""
@@ -98,22 +104,40 @@ class Run:
         }
         with self.folder.writing():
             if self._current_inputs() != self._inputs:
-                raise Refusal(f"An earlier part was rerun meanwhile: {FROM_THE_TOP}")
+                raise Refusal(f"An earlier part was rerun meanwhile: {FROM_THE_TOP}.")
             self.folder.save(self.notebook, self._step(), contents, summary)
 
+    def _difference(self) -> str:
+        """A parameter that is no longer as it was, and the first half of the remedy."""
+        for name, copies in self._copies.items():
+            if (now := repr(host.variables().get(name))) not in copies:
+                return (
+                    f"the parameter {name} was {copies[0][:80]} when Run opened, and then "
+                    f"{now[:80]}. Give any variable of your own another name"
+                )
+        for name, digest in self._current_hashes().items():
+            if digest != self._hashes[name]:
+                return f"the {name} has changed since Run opened. Finish editing it"
+        return ""
+
+    def _current_hashes(self) -> dict[str, str]:
+        files = self._files.items()
+        return {name: sha256(path.read_bytes()) if path.is_file() else "" for name, path in files}
+
     def _need_fresh(self, done: str) -> None:
-        if self._net and (objection := self._net.objection()):
-            raise Refusal(f"Nothing is {done}, as {objection}")
+        if self._is_guarded:
+            GUARD.need_fresh(done)
 
     def _need_saved(self) -> None:
         self._need_fresh("shown")
         step = self.folder.steps().get(self.notebook, {})
         if not self._step().items() <= step.items() or self._current_inputs() != self._inputs:
-            raise Refusal(f"Nothing is saved for these parameters: {FROM_THE_TOP}")
+            raise Refusal(f"Nothing is saved for these parameters: {FROM_THE_TOP}.")
 
     def _step(self) -> Json:
         inputs = {name: step["outputs"] for name, step in self._inputs.items()}
-        return {"rules": rules_to_json(self.rules), "parameters": self._recorded, "inputs": inputs}
+        step = {"rules": rules_to_json(self.rules), "parameters": self._recorded, "inputs": inputs}
+        return step | ({"files": self._hashes} if self._hashes else {})
 
     def _prepare(self) -> None:
         """A chance to fill the folder, before what this notebook needs is looked for."""

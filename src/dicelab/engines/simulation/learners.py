@@ -12,7 +12,6 @@ from dicelab.table import Array
 
 EXPLORE = 0.1  # the share of choices made at random
 FORGET = 0.9  # the n-th step is 1 / n^FORGET; below 1, the poor early games fade
-TURNS_A_BATCH = 2_000_000  # between two chances for Ctrl-C
 
 
 @kernel
@@ -34,8 +33,9 @@ def play(
     start: int,
     longest: int,
     table: tuple[Array, ...],
-) -> int:
-    """Play a batch of the games, and return how many; or -1 if one lasts over `longest` moves.
+    watch: Array,
+) -> bool:
+    """Play the games, counting them in `watch`. False if one lasts over `longest` moves.
 
     After each game, its positions are updated from the last to the first. Each moves towards what
     was scored there, plus what was scored later; or, to `look_ahead`, plus the best move on offer.
@@ -43,13 +43,12 @@ def play(
     first_group, weight, ways, first_move, target, sign, score, patience = table
     path = np.empty(longest, np.int64)
     rolled = np.empty(longest, np.int64)
-    played = all_turns = 0
-    while played < games and all_turns < TURNS_A_BATCH:
+    while watch[1] < games and not watch[0]:
         here = start
         turns = 0
         while ways[here]:
             if turns == longest:
-                return -1
+                return False
             first = np.int64(first_group[here])
             last = first_group[here + 1] - 1
             group = _throw(rng, first, last, weight, ways[here])
@@ -75,9 +74,8 @@ def play(
             visits[here] += 1
             before = 0.0 if np.isnan(estimate[here]) else estimate[here]
             estimate[here] = before + (seen - before) / visits[here] ** FORGET
-        played += 1
-        all_turns += turns + 1
-    return played
+        watch[1] += 1
+    return True
 
 
 @kernel

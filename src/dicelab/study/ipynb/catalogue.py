@@ -6,24 +6,28 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
-from dicelab.files.places import SHIPPED, project, shipped_notebooks
+from dicelab.files.places import SHIPPED, project
 from dicelab.refusals import Refusal, did_you_mean, one_of
-from dicelab.study.ipynb.latecomers import gives_way
 from dicelab.study.ipynb.notebook import Notebook, read
 from dicelab.study.ipynb.parameters import defaults
 
 
 def listed() -> dict[str, Path]:
     """By name: the project's notebooks, edits and additions included, and the rest of ours."""
-    home = project()
-    paths = dict[str, Path]()
-    shipped = [path for path in shipped_notebooks() if _is_finished(SHIPPED / path)]
-    ours = [home / path if (home / path).is_file() else SHIPPED / path for path in shipped]
-    found = sorted([*home.glob("notebooks/*.ipynb"), *home.glob("notebooks/[!.]*/*.ipynb")])
-    # The first to claim a name keeps it, so those that give way go last.
-    for path in sorted([*ours, *filter(_is_finished, found)], key=gives_way):
-        paths.setdefault(path.stem, path)
-    return paths
+    return {path.stem: path for path in (*_held_by(SHIPPED), *_held_by(project()))}
+
+
+def path_of(name: str) -> Path:
+    own = [path for path in _held_by(project()) if path.stem == name]
+    if len(own) > 1:
+        raise Refusal(f"{own[0]} and {own[1]} have one name. Rename one, or give its path.")
+    paths = listed()
+    return paths[one_of("notebook", name, paths)]
+
+
+def _held_by(home: Path) -> list[Path]:
+    found = [*home.glob("notebooks/*.ipynb"), *home.glob("notebooks/[!.]*/*.ipynb")]
+    return sorted(filter(_is_finished, found))
 
 
 def _is_finished(path: Path) -> bool:
@@ -33,37 +37,29 @@ def _is_finished(path: Path) -> bool:
     return False
 
 
-def path_of(name: str) -> Path:
-    paths = listed()
-    return paths[one_of("notebook", name, paths)]
-
-
 def find(asked: str, home: Path) -> list[Notebook]:
     """The notebooks meant by a path, by a study (a folder's name), or by one notebook's name."""
     path = home / Path(asked).expanduser()
-    named = listed()
-    is_path = len(Path(asked).parts) > 1
-    if path.is_file() and (is_path or path.suffix):
+    if path.suffix and path.is_file():
         return [read(path)]
-    studies: dict[str, list[Path]] = {}
-    for _, one in sorted(named.items()):
-        if one.parent.name != "notebooks":
-            studies.setdefault(one.parent.name.replace("_", "-"), []).append(one)
-    name = Path(asked).name.removesuffix(".ipynb")
-    ours = studies.get(name.replace("_", "-")) or ([named[name]] if name in named else [])
-    suffixed = path.with_name(f"{path.name}.ipynb")
-    user_has_the_name = suffixed.is_file() and all(map(gives_way, ours))
-    if not is_path and ours and not user_has_the_name:
-        return [read(one) for one in ours]
-    if suffixed.is_file():
-        return [read(suffixed)]
-    # A path such as notebooks/orchard means ours from anywhere; any other must be there.
-    tail = f"/{Path(asked).as_posix()}"
-    if ours and (path.resolve() == ours[0].parent or tail in ours[0].as_posix()):
-        return [read(one) for one in ours]
-    if not is_path and not path.suffix:
-        one_of("study or notebook", name, [*studies, *named])
-    return [read(path)]
+    is_study_folder = path.is_dir() and path.resolve().parent == project() / "notebooks"
+    if len(Path(asked).parts) == 1 or is_study_folder:
+        name = path.name.removesuffix(".ipynb")
+        if study := _studies().get(name.replace("_", "-")):
+            return [read(path_of(one)) for one in sorted(study)]
+        if name in listed():
+            return [read(path_of(name))]
+        if not path.suffix and not path.with_suffix(".ipynb").is_file():
+            one_of("study or notebook", name, [*_studies(), *listed()])
+    return [read(path if path.suffix else path.with_suffix(".ipynb"))]
+
+
+def _studies() -> dict[str, set[str]]:
+    studies = dict[str, set[str]]()
+    for path in *_held_by(SHIPPED), *_held_by(project()):
+        if path.parent.name != "notebooks":
+            studies.setdefault(path.parent.name.replace("_", "-"), set()).add(path.stem)
+    return studies
 
 
 def needs(notebook: Notebook, given: dict[str, Any]) -> list[Notebook]:
@@ -90,24 +86,19 @@ def _next_needs(notebook: Notebook, given: dict[str, Any]) -> list[Notebook]:
     for parameter, instead in notebook.declared.get("needs_with", {}).items():
         if (defaults(notebook.cell) | given).get(parameter):
             names = instead
+    # One of ours, of which the project has no copy, must build on the copies that it does have.
+    is_users = project() == SHIPPED or not notebook.path.is_relative_to(SHIPPED / "notebooks")
     found = []
     for name in [names] if isinstance(names, str) else names:
         beside = notebook.path.with_name(f"{name.removesuffix('.ipynb')}.ipynb")
-        use_beside = beside.is_file() and not _stands_in(notebook)
-        found.append(read(beside if use_beside else path_of(name)))
+        found.append(read(beside if is_users and beside.is_file() else path_of(name)))
     return found
-
-
-def _stands_in(notebook: Notebook) -> bool:
-    """One of ours that the project has no copy of. It must build on the copies that are there."""
-    in_project = notebook.path.is_relative_to(project() / "notebooks")
-    return not in_project and notebook.path in listed().values()
 
 
 def owners(name: str) -> list[Notebook]:
     """Those of our notebooks that have this parameter."""
-    paths = sorted((SHIPPED / path for path in shipped_notebooks()), key=lambda path: path.stem)
-    return [read(path) for path in filter(_is_finished, paths) if name in read(path).parameters]
+    ours = map(read, sorted(_held_by(SHIPPED), key=lambda path: path.stem))
+    return [notebook for notebook in ours if name in notebook.parameters]
 
 
 def refuse_unknown(name: str, known: Collection[str], elsewhere: bool = True) -> None:

@@ -9,9 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import dicelab
-from dicelab.files.places import SHIPPED, shipped_notebooks
 from dicelab.refusals import Refusal, one_of
-from dicelab.study.ipynb.latecomers import gives_way
 from dicelab.study.ipynb.parameters import read_cell
 from dicelab.study.ipynb.values import Parameter, clean
 
@@ -33,9 +31,11 @@ class Notebook:
     def name(self) -> str:
         return self.path.stem
 
+    def cells(self, kind: str) -> list[dict[str, Any]]:
+        return [cell for cell in json.loads(self.text)["cells"] if cell["cell_type"] == kind]
+
     def sources(self, kind: str, tag: str = "") -> list[str]:
-        cells = (cell for cell in json.loads(self.text)["cells"] if cell["cell_type"] == kind)
-        return [cell["source"] for cell in cells if not tag or has_tag(cell, tag)]
+        return [cell["source"] for cell in self.cells(kind) if not tag or has_tag(cell, tag)]
 
     @property
     def title(self) -> str:
@@ -51,12 +51,13 @@ class Notebook:
 
     @cached_property
     def declared(self) -> dict[str, Any]:
-        """A copy that declares nothing, as those from 1.0.0 do not, follows its original."""
-        if (own := json.loads(self.text)["metadata"].get("dicelab")) is not None:
-            return {one_of(f"key in {self.name}'s metadata:", key, _KEYS): own[key] for key in own}
-        named = (path for path in shipped_notebooks() if path.stem == self.saves_as)
-        originals = [SHIPPED / path for path in named if not gives_way(path)]
-        return read(originals[0]).declared if originals and originals[0] != self.path else {}
+        own = json.loads(self.text)["metadata"].get("dicelab", {})
+        return {one_of(f"key in {self.name}'s metadata:", key, _KEYS): own[key] for key in own}
+
+    @property
+    def file_parameters(self) -> list[str]:
+        """The parameters that name a file to read. Without rules, a log may be one to write."""
+        return ["strategy_file", "log_file"] if "rules" in self.declared else ["strategy_file"]
 
     @cached_property
     def cell(self) -> str:
@@ -125,6 +126,6 @@ def _read(path: Path, *version: int) -> Notebook:
 
 
 def _bare(cell: dict[str, Any]) -> dict[str, Any]:
-    kept = {key: cell[key] for key in ("cell_type", "attachments") if key in cell}
+    kept = {key: cell[key] for key in ("cell_type", "id", "attachments") if key in cell}
     tags = cell["metadata"].get("tags", [])
     return kept | {"source": "".join(cell["source"]), "metadata": {"tags": tags}}

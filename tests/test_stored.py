@@ -1,0 +1,63 @@
+"""What people have stored with earlier releases. Nothing in tests/stored is ever renewed."""
+
+import json
+import pickle
+import shutil
+
+import pandas as pd
+import pytest
+from helpers import ROOT
+from stored_games import games
+
+import dicelab as dl
+from dicelab.articles import Run, layout
+from dicelab.articles.scorecard import scorecard
+from dicelab.runner.cli import main
+from dicelab.study.folder import Folder
+
+STORED = ROOT / "tests/stored"
+RESULTS = STORED / "results_1"
+VALUES = json.loads((RESULTS / "values.json").read_text())
+
+
+@pytest.mark.parametrize("name", VALUES)
+def test_pickled_solutions_and_strategies_open_whole(name):
+    stored = pickle.loads((RESULTS / f"{name}.pickle").read_bytes())
+    best, game = stored["solution"], stored["solution"].rules
+    values = VALUES[name]
+    assert dl.evaluate(game, best.strategy, best.objective) == pytest.approx(values["best"])
+    assert best.value_at(game.position(game.table.start)) == pytest.approx(values["best"])
+    assert dl.evaluate(game, stored["strategy"]) == pytest.approx(values["mixed"])
+    assert dl.evaluate(games("score")[name], stored["strategy"].rows()) == pytest.approx(
+        values["mixed"]
+    )
+    assert best.aim == dl.solve(games("score")[name]).aim
+
+
+def test_its_run_folder_opens_whole(tmp_path):
+    folder = Folder(shutil.copytree(STORED / "format_1", tmp_path / "run"))
+    folder.check("4_final_run")
+    run = Run("5_audit", run_dir=folder.path)
+    assert layout.read_tally(run.path(layout.RANDOM_PLAY), run.rules).Occurrences.sum() > 10_000
+    strategy = dl.read_strategy(run.path(layout.OPTIMISED), run.rules)
+    stored = folder.summary("3_culling")["figures"]["culled_exact"]
+    assert dl.evaluate(run.rules, strategy) == pytest.approx(stored)
+    assert len(scorecard({name: folder.summary(name) for name in folder.steps()})) == 12
+    assert dl.articles.reruns.settings_of(run, {})[0]["test"] == "z"
+
+    (folder.path / "manifest.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(ValueError, match="newer dicelab"):
+        folder.steps()
+
+
+def test_its_sweep_opens_and_is_left_as_it_is(tmp_path, capsys):
+    out = shutil.copytree(STORED / "sweep_1", tmp_path / "sweep")
+    before = {path: path.read_bytes() for path in out.rglob("*.*")}
+    for row in pd.read_csv(out / "results.csv").itertuples():
+        Folder(out / row.run).check("1_game_space")
+        assert Folder(out / row.run).summary("1_game_space")["figures"]["rows"] == row.rows
+
+    for options, message in ([], "holds a sweep already"), (["--resume"], "Another dicelab"):
+        assert main(["sweep", str(STORED / "sweep_1.yml"), "--out", str(out), *options]) == 2
+        assert message in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in out.rglob("*.*")} == before
