@@ -8,6 +8,7 @@ PY := .venv/bin/python
 READY := .venv/.ready
 endif
 # The pinned versions have wheels for Python 3.11 to 3.14, except on an Intel Mac.
+# There pip must prefer an older numba with a wheel to a newer one that does not build.
 HAS_WHEELS := import platform as p, sys; print(sys.version_info < (3, 15) and (p.system(), p.machine()) != ("Darwin", "x86_64"))
 PINS = $(if $(filter True,$(shell $(PYTHON) -c '$(HAS_WHEELS)')),--constraint constraints.txt)
 PYTEST := $(PY) -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --nbval --nbval-current-env
@@ -35,5 +36,5 @@ data: $(READY)  # refresh data/ and the notebooks' stored outputs
 .venv/.ready: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "dicelab needs Python 3.11 or later. Try: make PYTHON=python3.13")'
 	$(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --quiet $(PINS) --editable ".[test]"
+	.venv/bin/python -m pip install --quiet --prefer-binary $(PINS) --editable ".[test]"
 	touch $@

@@ -14,6 +14,7 @@ dependencies:
   - jinja2>=3.1
   - jupyterlab>=4.2
   - lazy-loader>=0.4
+  - loky>=3.4
   - matplotlib-base>=3.9
   - mypy
   - nbclient>=0.10
@@ -31,6 +32,7 @@ dependencies:
   - pyyaml>=6
   - ruff
   - scipy>=1.13
+  - threadpoolctl>=3.5
   - tqdm>=4.66
   - pip
   - pip:

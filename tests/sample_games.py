@@ -30,6 +30,7 @@ def as_game(rules):
         lambda p: {roll: weight for roll, (weight, _) in rules[p][1].items()},
         lambda p, roll: dict(enumerate(rules[p][1][roll][1])),
         lambda p: rules[p][0],
+        "win",
     )
 
 
@@ -38,7 +39,7 @@ def choices_of(strategy):
     return {(row.Position, row.Roll): row.Move for row in strategy.rows().itertuples()}
 
 
-def pig_alone(goal, objective="score"):
+def pig_alone(goal, objective="penalty"):
     """Each turn scores 1."""
 
     def moves(position, roll):
@@ -89,7 +90,7 @@ def threes(dice):
     def moves(left, roll):
         return {n: dl.Gain(left - n or dl.WIN, sum(roll[:n])) for n in range(1, left + 1)}
 
-    return dl.Game(dice, throws.__getitem__, moves, objective="score")
+    return dl.Game(dice, throws.__getitem__, moves, objective="penalty")
 
 
 def exploding_die():
@@ -117,3 +118,20 @@ def with_gains(seed, players, loops):
     rules = [[rivals(p), rivals(p), dl.End(p % 2, p), p] for p in range(6)]
     player = (lambda p: p % 2) if players == 2 else None
     return dl.Game(dl.Gain(0, 2), range(4), lambda p, roll: rules[p][roll], player, "points")
+
+
+def duel(goal):
+    """Pig for two, with the choice as a position of its own."""
+
+    def moves(position, roll):
+        who, mine, theirs, total, chooses = position
+        if chooses:
+            hold = 1 - who, theirs, mine + total, 0, False
+            return {"roll": (who, mine, theirs, total, False), "hold": hold}
+        if roll == 1:
+            return 1 - who, theirs, mine, 0, False
+        if mine + total + roll >= goal:
+            return dl.End(who == 0)
+        return who, mine, theirs, total + roll, True
+
+    return dl.Game((0, 0, 0, 0, False), lambda p: [None] if p[4] else D6, moves, lambda p: p[0])

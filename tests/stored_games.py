@@ -24,11 +24,11 @@ def colours(position, roll):
     return {take: (left, throws - 1) for take, left in takes.items()} or (wanted, throws - 1)
 
 
-def games(least="penalty"):
+def games():
     pairs = {frozenset(pair): n for n, pair in enumerate(combinations(COLOURS, 2), 1)}
     return {
         "box": dl.ShutTheBox(5, dice=1),
         "orchard": dl.Orchard(2, 2, 2),
-        "golf": dl.Game(7, range(1, 5), golf, objective=least),
+        "golf": dl.Game(7, range(1, 5), golf, objective="penalty"),
         "colours": dl.Game((frozenset(COLOURS), 5), pairs, colours),
     }

@@ -99,10 +99,10 @@ def test_rows_hold_the_move_that_is_advised_and_edits_count():
     assert dl.evaluate(box, rows, "count") > 2.2
 
 
-def test_a_distribution_says_how_it_was_played():
-    scores = dl.score_distribution(dl.ShutTheBox())
-    assert scores[0] == pytest.approx(0.070889, abs=5e-7)
-    assert "optimal for the objective 'sum'" in repr(scores)
+def test_optimal_plays_for_the_games_own_objective_whatever_is_counted():
+    box = dl.ShutTheBox()
+    assert dl.score_distribution(box)[0] == pytest.approx(dl.evaluate(box))
+    assert dl.score_distribution(box, objective="sum")[0] == pytest.approx(0.070889, abs=5e-7)
 
 
 @given(games)
@@ -248,7 +248,7 @@ def test_oversize_games_are_refused_before_memory_is_taken(call):
 
 
 def test_a_mix_gives_each_strategy_its_share_whatever_its_odds():
-    game = dl.Game(0, [None], lambda p, roll: {n: dl.End(n == 0, n) for n in range(3)})
+    game = dl.Game(0, [None], lambda p, roll: {n: dl.End(n == 0, n) for n in range(3)}, None, "win")
     first = lambda position, roll, moves: 0  # noqa: E731
     share = Fraction(1, 4) * Fraction(1, 3) + Fraction(3, 4)
     assert dl.evaluate(game, dl.mix(game, "random", first, 0.25), exact=True) == share
@@ -257,7 +257,7 @@ def test_a_mix_gives_each_strategy_its_share_whatever_its_odds():
 
 def test_improve_never_leads_to_where_its_strategy_has_no_move():
     places = {0: {"unknown": 1, "known": 2}, 1: {"a": dl.LOSS, "b": dl.End(False, 1)}, 2: dl.WIN}
-    game = dl.Game(0, [None], lambda position, roll: places[position])
+    game = dl.Game(0, [None], lambda position, roll: places[position], objective="win")
     known = dl.game_space(game).query("Move == 'known'")
     assert dl.evaluate(game, dl.improve(game, known)) == 1
 

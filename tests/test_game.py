@@ -2,7 +2,6 @@
 
 import random
 import re
-import warnings
 from collections import Counter
 from decimal import Decimal
 from fractions import Fraction
@@ -45,7 +44,7 @@ def mean_of(rules, picks, objective):
         paid[p] = objective == "rolls" and list(rolls) != [None]
         for roll, (weight, places) in rolls.items():
             if isinstance(x := places[picks[p, roll]], dl.End):
-                paid[p] += weight / ways * x.score * (objective == "score")
+                paid[p] += weight / ways * x.score * (objective == "penalty")
             else:
                 step[p, x] += weight / ways
     seen = np.linalg.matrix_power(step + np.eye(size), size)[0] > 0
@@ -56,7 +55,7 @@ def mean_of(rules, picks, objective):
 
 
 @pytest.mark.parametrize("players", [1, 2])
-@pytest.mark.parametrize("objective", ["score", "rolls"])
+@pytest.mark.parametrize("objective", ["penalty", "rolls"])
 def test_means_equal_the_best_of_all_strategies_that_are_sure_to_end(players, objective):
     refused = 0
     for seed in range(120):
@@ -105,7 +104,7 @@ def test_simulation_and_distributions_agree_with_the_means_on_loops():
         assert lengths @ lengths.index == pytest.approx(rolls)
         scores = dl.score_distribution(game, "random", exact=True)
         mean = sum(score * chance for score, chance in scores.items())
-        assert sum(scores) == 1 and mean == dl.evaluate(game, "random", "score", exact=True)
+        assert sum(scores) == 1 and mean == dl.evaluate(game, "random", "penalty", exact=True)
     assert tried > 20
 
 
@@ -126,7 +125,7 @@ def test_a_tied_move_may_not_stall():
 
 def test_a_move_into_a_trap_ranks_last():
     game = dl.Game("a", [1], lambda p, r: {"in": "pit", "out": dl.End(True, 7)} if p == "a" else p)
-    best = dl.solve(game, "score")
+    best = dl.solve(game, "penalty")
     assert best.value == 7 and list(best.advise("a", 1).Move) == ["out", "in"]
     with pytest.raises(ValueError, match="for ever from 'pit'"):
         best.value_at("pit")
@@ -167,7 +166,7 @@ def test_the_box_rewritten_gives_equal_fractions(box):
         return rest or dl.End(False, sum(up))
 
     game = dl.Game(arrive(box.full), dice, moves)
-    aims = {"win": "win", "sum": "score", "rolls": "rolls"}
+    aims = {"win": "win", "sum": "penalty", "rolls": "rolls"}
     aims[lambda left: Fraction(1, 1 + sum(left))] = lambda end: Fraction(1, 1 + end.score)
     for (its, ours), strategy in product(aims.items(), ["optimal", "worst", "random"]):
         expected = dl.evaluate(box, strategy, its, exact=True)
@@ -191,7 +190,7 @@ def test_the_orchard_rewritten_gives_equal_fractions(orchard):
     faces, start = [*range(orchard.trees), "basket", "raven"], (orchard.fruit,) * orchard.trees
     game = dl.Game((start, orchard.raven, 0), lambda p: [None] if p[2] else faces, moves)
     assert game.table.cuts is None  # wasted rolls are no loop
-    aims = {"win": "win", "sum": "score", "rolls": "rolls"}
+    aims = {"win": "win", "sum": "penalty", "rolls": "rolls"}
     for (its, ours), strategy in product(aims.items(), ["optimal", "worst", "random"]):
         expected = dl.evaluate(orchard, strategy, its, exact=True)
         assert dl.evaluate(game, strategy, ours, exact=True) == expected
@@ -200,9 +199,11 @@ def test_the_orchard_rewritten_gives_equal_fractions(orchard):
 def test_weights_and_scores_stay_exact():
     weighted = [{1: part, 2: 4 * part, 3: 0} for part in (0.2, Fraction(1, 7), Decimal("0.3"))]
     for dice in *weighted, [1, 2, 2, 2, 2]:
-        game = dl.Game("go", dice, lambda _, roll: dl.End(roll == 1, Fraction(roll, 3)))
+        game = dl.Game(
+            "go", dice, lambda _, roll: dl.End(roll == 1, Fraction(roll, 3)), None, "win"
+        )
         assert dl.evaluate(game, exact=True) == Fraction(1, 5)
-        assert dl.evaluate(game, objective="score", exact=True) == Fraction(3, 5)
+        assert dl.evaluate(game, objective="penalty", exact=True) == Fraction(3, 5)
         scores = dl.score_distribution(game, exact=True).to_dict()
         assert scores == {Fraction(1, 3): Fraction(1, 5), Fraction(2, 3): Fraction(4, 5)}
     fine = dl.Game(0, {1: np.pi * 1e-9, 2: np.e}, lambda _, roll: dl.End(roll == 1))
@@ -287,12 +288,18 @@ def test_a_bad_payoff_names_the_end(payoff):
         dl.solve(dl.ShutTheBox(3), payoff)
 
 
-def test_a_flag_for_an_end_gets_a_warning_and_flags_are_still_positions():
-    with pytest.warns(UserWarning, match=r"dl\.WIN"):
-        dl.Game(0, range(1, 7), lambda p, roll: p + roll == 10 if p + roll >= 10 else p + roll)
-    with warnings.catch_warnings(action="error"):
-        game = dl.Game(False, [1, 2], lambda up, roll: dl.End(roll == 1) if up else True)
+@pytest.mark.parametrize("loss", [False, np.False_, {"a": 1, "b": False}, dl.Gain(False, 1)])
+def test_a_flag_for_an_end_is_refused_unless_the_start_is_one(loss):
+    def moves(p, roll):
+        return loss if (p, roll) == (777, 6) else 0 if roll == 1 else min(p + roll, 1000)
+
+    with pytest.raises(ValueError, match=r"returned False: .* dl\.WIN"):
+        dl.Game(0, range(1, 7), moves)
+    game = dl.Game(False, [1, 2], lambda up, roll: dl.End(roll == 1) if up else True)
     assert dl.evaluate(game) == 0.5
+
+
+OWN = random.Random(1)
 
 
 class Token:
@@ -308,8 +315,8 @@ def advance(token, roll):
 @pytest.mark.parametrize(
     "arguments",
     [
-        (0, [1], lambda p, roll: dl.End(random.random() < 0.5)),
-        (0, lambda p: [random.randint(1, 6)], lambda p, roll: dl.WIN),
+        (0, [1], lambda p, roll: dl.End(OWN.random() < 0.5)),
+        (0, lambda p: [OWN.randint(1, 6)], lambda p, roll: dl.WIN),
         (Token(0), [1, 2], advance),
     ],
 )
@@ -326,7 +333,7 @@ def test_positions_may_be_fresh_objects():
 def test_a_game_is_known_by_its_rules():
     def make(winner=1, score=0, name="a"):
         after = {"x": dl.End(winner == 1, score), "y": dl.End(winner == 2, 7)}
-        return dl.Game(name, [1], lambda position, roll: after)
+        return dl.Game(name, [1], lambda position, roll: after, objective="win")
 
     assert dl.evaluate(make(), dl.solve(make()).strategy) == 1
     assert make() not in (make(winner=2), make(score=1), make(name="b"))

@@ -82,7 +82,7 @@ def test_weights_and_scores_keep_their_size():
     assert dl.evaluate(hog) == right((5 / 6) ** 24)
     assert dl.simulate(hog, games=10**5).wins > 1000 and dl.learn(hog, games=10).games == 10
     rich = dl.Game(0, [0, 1], lambda p, roll: dl.End(True, 2**63 + roll))
-    assert list(dl.score_distribution(rich).index) == [2**63, 2**63 + 1]
+    assert list(dl.score_distribution(rich, "random").index) == [2**63, 2**63 + 1]
 
 
 def test_a_fair_bet_ties_with_no_bet():
@@ -91,12 +91,12 @@ def test_a_fair_bet_ties_with_no_bet():
 
     game = dl.Game("ask", lambda p: [0.1, 0.2, -0.3] if p == "bet" else [None], bet)
     assert dl.solve(game, "points").advise("ask").Tie.all()
-    assert dl.mistakes(game, "random", "score").empty
+    assert dl.mistakes(game, "random", "penalty").empty
 
 
 def test_advice_among_many_rivals():
     game = dl.Game(0, [None], lambda p, roll: {n: dl.End(True, n // 2) for n in range(30_000)})
-    advice = dl.solve(game, "score").advise(0)
+    advice = dl.solve(game, "penalty").advise(0)
     assert advice.Tie.all() and list(advice.Cost) == [n // 2 for n in range(30_000)]
 
 
@@ -120,7 +120,7 @@ def leaky(seed, players):
 
 
 @pytest.mark.parametrize("players", [1, 2])
-@pytest.mark.parametrize("objective", ["win", "score", "points", "rolls"])
+@pytest.mark.parametrize("objective", ["win", "penalty", "points", "rolls"])
 def test_floats_equal_fractions_on_loops_that_are_seldom_left(players, objective):
     answered = 0
     for seed in range(60):
@@ -133,12 +133,12 @@ def test_floats_equal_fractions_on_loops_that_are_seldom_left(players, objective
             continue
         answered += 1
         best = dl.solve(game, objective, worst=seed % 2)
-        close = {"abs": 1e-9} if objective in ("score", "points") else {"rel": 1e-9, "abs": 0}
+        close = {"abs": 1e-9} if objective in ("penalty", "points") else {"rel": 1e-9, "abs": 0}
         expected = pytest.approx(list(map(float, exact.values())), nan_ok=True, **close)
         assert list(best.values()) == expected, seed
         attained = dl.evaluate(game, best.strategy, objective, exact=True)
         assert float(attained) == pytest.approx(float(exact.value), **close), seed
-        if objective == "score":
+        if objective == "penalty":
             chances = [dl.score_distribution(game, best.strategy, exact=e) for e in (False, True)]
             assert list(chances[0]) == [*map(right, chances[1])], seed
     assert answered > 40
@@ -175,7 +175,7 @@ def tangle(size, leak):
     def step(p, roll):
         return (p * roll + roll * roll + 1) % size if roll else dl.End(p % 3 == 0, p % 4)
 
-    return dl.Game(2, {0: leak, **dict.fromkeys(D6, 1)}, step)
+    return dl.Game(2, {0: leak, **dict.fromkeys(D6, 1)}, step, objective="win")
 
 
 @pytest.mark.parametrize("leak", [1, 1e-3, 1e-8, 1e-12, 1e-30])

@@ -62,7 +62,6 @@ def test_the_interval_holds_the_mean_19_times_in_20():
     strategy, truth = dl.solve(game).strategy, dl.evaluate(game)
     intervals = [dl.simulate(game, strategy, 200, seed).interval for seed in range(600)]
     assert agrees(sum(low < truth < high for low, high in intervals), 600, 0.95)
-    assert dl.simulate(game, games=1).interval == (-np.inf, np.inf)
 
 
 def test_threads_change_no_digit_and_a_huge_mean_keeps_its_spread():
@@ -121,12 +120,15 @@ def rivalry(*rows, objective="points"):
 
 
 def test_two_means_are_compared_with_their_own_variances():
-    z = stats.ttest_ind_from_stats(5, 4, 200, 6, 1, 30, equal_var=False).statistic
-    p = stats.norm.cdf(z)
-    rows = rivalry((200, 5, 4), (30, 6, 1))
+    rng = np.random.default_rng(1)
+    samples = rng.integers(0, 10, 200), rng.integers(5, 8, 30)
+    padded = [[*sample, *[min(sample), max(sample)] * 2] for sample in samples]
+    p = stats.norm.cdf(stats.ttest_ind(*padded, equal_var=False).statistic)
+    rows = rivalry(*((len(sample), sample.mean(), sample.std(ddof=1)) for sample in samples))
+    rows = rows.assign(Least=[0, 5], Most=[9, 7])
     assert list(dl.cull_round(rows, p * 1.001).InPlay) == [False, True]
     assert list(dl.cull_round(rows, p * 0.999).InPlay) == [True, True]
-    for turned in rows.assign(Objective="score"), rows.assign(Player=1):
+    for turned in rows.assign(Objective="penalty"), rows.assign(Player=1):
         assert list(dl.cull_round(turned).InPlay) == [True, False]
     assert dl.cull_round(rivalry((2, 0, 0), (500, 6, 1), (0, None, None))).InPlay.all()
 
@@ -172,7 +174,7 @@ def test_a_learner_counts_gains_and_wasted_rolls():
 
     game = dl.Game("choose", lambda p: [None] if p == "choose" else D6, moves)
     for method in "q", "monte_carlo":
-        for objective, move in ("rolls", "direct"), ("points", "direct"), ("score", "wasteful"):
+        for objective, move in ("rolls", "direct"), ("points", "direct"), ("penalty", "wasteful"):
             assert dl.learn(game, method, 2000, objective=objective).strategy("choose") == move
 
 
@@ -235,7 +237,11 @@ def test_threes_and_the_exploding_die():
 @pytest.mark.parametrize("gains", [(-2, 1, 3), (0.1, 0.2, 0.3), (Fraction(1, 3), -(2**70), 0)])
 def test_a_distribution_of_gains_equals_enumeration(gains):
     game = dl.Game(
-        dl.Gain(3, 1), gains, lambda left, roll: dl.Gain(left - 1 or dl.End(True, 2), roll)
+        dl.Gain(3, 1),
+        gains,
+        lambda left, roll: dl.Gain(left - 1 or dl.End(True, 2), roll),
+        None,
+        "points",
     )
     faces = [Fraction(str(gain)) for gain in gains]
     ways = Counter(3 + a + b + c for a in faces for b in faces for c in faces)
@@ -246,7 +252,7 @@ def test_a_distribution_of_gains_equals_enumeration(gains):
 
 def test_a_score_that_wanders_both_ways_is_cut_off_at_the_tail():
     game = dl.Game(0, {1: 20, -1: 20, 0: 1}, lambda p, roll: dl.Gain(p, roll) if roll else dl.WIN)
-    chances = dl.score_distribution(game, tail=1e-6)
+    chances = dl.score_distribution(game, "random", tail=1e-6)
     assert chances[0] == pytest.approx(1 / 9, abs=1e-6)  # 1 / sqrt(41^2 - 40^2)
     assert (
         1 - chances.sum() == pytest.approx(chances.attrs["tail"]) and chances.attrs["tail"] <= 1e-6
@@ -257,7 +263,7 @@ def test_too_many_pairs_are_refused(monkeypatch):
     monkeypatch.setattr(totals, "MOST_PAIRS", 50)
     game = dl.Game(8, [0, 1], lambda left, roll: dl.Gain(left - 1 or dl.WIN, roll * 2**left))
     with pytest.raises(ValueError, match="50 pairs"):
-        dl.score_distribution(game, exact=True)
+        dl.score_distribution(game, "random", exact=True)
 
 
 def test_only_equal_ends_are_merged():

@@ -48,7 +48,7 @@ def test_played_games_fit_the_exact_distributions(game):
         (CHOICE, "random", "sum"),
         (ORCHARD, "emptiest", "rolls"),
         (DUEL, (hold_at(4), "random"), "win"),
-        (TURNS, "random", "score"),
+        (TURNS, "random", "penalty"),
     ],
     ids=range(5),
 )
@@ -57,7 +57,7 @@ def test_luck_and_cost_add_up_and_cost_tends_to_that_of_the_mistakes(game, strat
     games, sign = graded.groupby("Game"), 1 if objective == "win" else -1
     side = sign * (1 - 2 * graded.get("Player", 0))
     added = (side * (graded.Luck - graded.Cost)).groupby(graded.Game).sum()
-    column = {"win": "Won", "sum": "Left", "rolls": "Rolls", "score": "Score"}[objective]
+    column = {"win": "Won", "sum": "Left", "rolls": "Rolls", "penalty": "Score"}[objective]
     result = games[column].last().map(sum if objective == "sum" else float)
     assert list(dl.evaluate(game, objective=objective) + added) == pytest.approx(
         list(result), abs=1e-9
@@ -125,12 +125,29 @@ def test_players_keep_their_accents(names, encoding):
     assert list(dl.grade(BOX, io.BytesIO(typed.encode(encoding))).Player[::2]) == names
 
 
-def test_unfinished_games_are_counted_in_a_warning():
-    log = dl.play(BOX, "random", 50)
-    lost = (~log.groupby("Game").Won.last()).sum()
-    with pytest.warns(UserWarning, match=f"^{lost} of the log's 50 games did not finish"):
-        cut = dl.grade(BOX, log[log.Removed != ()])
-    assert cut.Cost.sum() == dl.grade(BOX, log).Cost.sum()
+def test_an_unfinished_game_has_a_cost_and_no_luck():
+    log = dl.play(BOX, "fewest", 50)
+    whole = dl.grade(BOX, log)
+    cut = dl.grade(BOX, log[log.Removed != ()])
+    assert cut.Cost.sum() == whole.Cost.sum() and list(cut.Luck.notna()) == list(cut.Won)
+    assert cut.Luck.sum() == pytest.approx(whole.Luck[whole.Won].sum()) and cut.Won.any()
+
+
+JOINED = "A,9,9 A,8,8 A,7,7 B,6,1+2+3 B,4,4 B,2, a,12,3+9 A,3,1+2 A,2, B,12,3+9 b,3,1+2 B,2,"
+
+
+@pytest.mark.parametrize("heading", ["Player", "Name", " player "])
+def test_another_player_begins_another_game(heading):
+    graded = dl.grade(BOX, io.StringIO("\n".join([f"{heading},Roll,Shut", *JOINED.split()])))
+    assert list(graded.Game) == [1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4]
+    costs = graded.groupby("Player").Cost.sum()
+    assert list(costs.index) == ["A", "B"] and costs.A < costs.B
+
+
+def test_a_team_shares_its_orchard():
+    log = dl.play(ORCHARD, "random", 5)
+    in_turn = log.assign(Player=["AB"[n % 2] for n in range(len(log))])
+    assert dl.grade(ORCHARD, in_turn).Luck.equals(dl.grade(ORCHARD, log).Luck)
 
 
 def test_a_wasted_roll_is_to_be_left_out():
@@ -164,7 +181,7 @@ def test_the_score_counts_every_gain_and_the_end(seed):
         ),
         ("Ann,45678", "Ann,4567", "row 4: the game stands at 4 5 6 7 8, not 4 5 6 7"),
         ("12,3+9", "13,4+9", "row 2: at 1 2 3 4 5 6 7 8 9 the roll 13"),
-        ("2,007", "1,007", "row 5: its game was over"),
+        ("2,007", "1,007", "row 5: game 1 is Ann's"),
         ("3,1+2", "three,1+2", "row 3: TotalRolled is 'three'"),
         (
             "45678,2,",

@@ -60,7 +60,7 @@ def test_points_equal_the_best_of_all_strategies():
     kinds = []
     for seed in range(300):
         size, rules = gainful(seed)
-        sign, objective = (1, "points") if seed % 2 else (-1, "score")
+        sign, objective = (1, "points") if seed % 2 else (-1, "penalty")
         game = dl.Game(
             0,
             lambda p, rules=rules: [roll for own, roll in rules if own == p],
@@ -85,23 +85,23 @@ def test_points_equal_the_best_of_all_strategies():
 
 def test_solitaire_pig_and_its_gains_never_show():
     game = pig_alone(100, "win")
-    best = dl.solve(game, "score")
+    best = dl.solve(game, "penalty")
     assert best.value == pytest.approx(12.545232352, abs=1e-9) and dl.evaluate(
         game
     ) == pytest.approx(1)
-    assert "least" in repr(best) and '"points"' in repr(best)
+    assert "least" in repr(best)
     rows = best.strategy.rows()
     shown = [*best.values().index, *rows.Position, *rows.After, *best.strategy.table().index]
     assert {type(one) for one in shown} == {tuple, dl.End}
     assert set(rows.Outcome[rows.After == dl.WIN]) == {"Win"}
-    assert dl.evaluate(game, rows, "score") == pytest.approx(best.value)
+    assert dl.evaluate(game, rows, "penalty") == pytest.approx(best.value)
     with pytest.raises(ValueError, match="gains on the way"):
         dl.solve(game, lambda end: 1)
 
 
 def test_a_gain_inside_a_gain_never_shows():
     game = dl.Game(0, [1], lambda p, roll: dl.Gain(dl.Gain(dl.End(True, 4) if p else 1, 2), 1))
-    for rows in dl.game_space(game), dl.play(game):
+    for rows in dl.game_space(game), dl.play(game, "random"):
         assert set(rows.After) == {1, dl.End(True, 4)}
     assert set(dl.game_space(game).Outcome) == {"Win", "Undetermined"}
 
@@ -118,7 +118,7 @@ def test_with_player_0_fixed_it_is_player_1_who_must_end_the_game():
 
     game = dl.Game(0, [None], moves, lambda p: 1)
     assert dl.solve(game, "points", fixed={0: "random"}).value == 3
-    assert dl.solve(game, "score", fixed={0: "random"}).value == 4
+    assert dl.solve(game, "penalty", fixed={0: "random"}).value == 4
 
 
 def test_two_players_may_have_gains_but_not_on_a_loop():
@@ -129,7 +129,7 @@ def test_two_players_may_have_gains_but_not_on_a_loop():
         return dl.Game(0, [0, 1], moves, lambda p: p)
 
     assert dl.evaluate(duel(dl.WIN), objective="points", exact=True) == 6
-    assert dl.evaluate(duel(0)) == pytest.approx(1)
+    assert dl.evaluate(duel(0), objective="win") == pytest.approx(1)
     with pytest.raises(ValueError, match="lies on a loop"):
         dl.solve(duel(0), "points")
 

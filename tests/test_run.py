@@ -92,7 +92,9 @@ def test_ten_games_no_boosts_and_a_strategy_file(tmp_path):
     rows = dl.solve(box, worst=True).strategy.rows().query("Reachable and StrategyCount > 1")
     path.write_bytes(layout.to_csv(layout.OPTIMISED, box, rows))
     out, few = tmp_path / "run", {"games": 10, "boosts": "none", "boost_to": 0, "exceptions": 0}
-    printed = run(out, "shut-the-box", alpha=1, reruns=0, strategy_file=path, **few)
+    printed = run(
+        out, "shut-the-box", alpha=1, reruns=0, strategy_file=path, max_score_to_win=3, **few
+    )
     assert re.search(r"Random play wins .* too few games", printed)
     rows = pd.read_csv(out / layout.RANDOM_PLAY)
     assert list(rows.WinRate.isna()) == list(rows.Occurrences == 0)
@@ -122,6 +124,7 @@ def test_ten_games_no_boosts_and_a_strategy_file(tmp_path):
         ("-p one_die low_sum -p one_die_optional true", "6_house_rules"),
         ("-p engine counts -p games 2e9", "counts engine"),
         ("-p strategy_file nowhere.csv", "no such file"),
+        (f"5_audit -p strategy_file {ROOT}/data/{layout.OPTIMISED}", "Set max_score_to_win to 0"),
         ("-p seed 1 -p seed 2", "set twice"),
         ("-p run_dir here", "--out"),
     ],

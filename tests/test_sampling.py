@@ -9,7 +9,7 @@ from reference import games
 from scipy import stats
 
 import dicelab as dl
-from dicelab.analysis.sampling import Simulation
+from dicelab.analysis.sampling import wilson
 from dicelab.analysis.strategy import as_strategy
 from dicelab.engines import passes
 from dicelab.engines.simulation import strides, tracks
@@ -113,7 +113,7 @@ def test_the_stride_grows_with_the_games_up_to_four():
 @pytest.mark.parametrize("wins", [0, 3, 10])
 def test_the_interval_is_wilsons(wins):
     theirs = stats.binomtest(wins, 10).proportion_ci(method="wilson")
-    assert Simulation(BOX, "random", 10, wins).interval == pytest.approx(tuple(theirs))
+    assert wilson(wins, 10) == pytest.approx(tuple(theirs))
 
 
 def test_memory_does_not_grow_with_the_games():

@@ -1,8 +1,11 @@
 """What people have stored with earlier releases. Nothing in tests/stored is ever renewed."""
 
 import json
+import os
 import pickle
 import shutil
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -28,10 +31,35 @@ def test_pickled_solutions_and_strategies_open_whole(name):
     assert dl.evaluate(game, best.strategy, best.objective) == pytest.approx(values["best"])
     assert best.value_at(game.position(game.table.start)) == pytest.approx(values["best"])
     assert dl.evaluate(game, stored["strategy"]) == pytest.approx(values["mixed"])
-    assert dl.evaluate(games("score")[name], stored["strategy"].rows()) == pytest.approx(
-        values["mixed"]
-    )
-    assert best.aim == dl.solve(games("score")[name]).aim
+    assert dl.evaluate(games()[name], stored["strategy"].rows()) == pytest.approx(values["mixed"])
+    assert best.aim == dl.solve(games()[name]).aim
+
+
+READ = """
+import json, sys, pandas as pd, dicelab as dl
+from stored_games import games
+found = {}
+for name, game in games().items():
+    tally, rows, log = (pd.read_csv(f"{sys.argv[1]}/{name}_{kind}.csv") for kind in sys.argv[2:])
+    assert dl.boost(game, dl.cull_round(tally), 900).Occurrences.sum() > tally.Occurrences.sum()
+    graded = dl.grade(game, log)
+    found[name] = {
+        "best": dl.evaluate(game),
+        "mixed": dl.evaluate(game, rows),
+        "settled": dl.evaluate(game, dl.settle(game, tally)),
+        "cost": graded.Cost.sum(),
+        "luck": graded.Luck.sum(),
+    }
+print(json.dumps(found))
+"""
+
+
+@pytest.mark.parametrize("order_of_sets", ["2", "3"])
+def test_tallies_rows_and_logs_open_whole_in_a_new_process(order_of_sets):
+    env = os.environ | {"PYTHONHASHSEED": order_of_sets, "PYTHONPATH": str(ROOT / "tests")}
+    command = [sys.executable, "-c", READ, RESULTS, "tally", "rows", "log"]
+    found = json.loads(subprocess.check_output(command, env=env))
+    assert found == {name: pytest.approx(values) for name, values in VALUES.items()}
 
 
 def test_its_run_folder_opens_whole(tmp_path):

@@ -21,6 +21,7 @@ GRID = """\
 study: 4_final_run
 parameters:
   tiles: 5
+  max_score_to_win: 3
   games: [1e3, "2,000"]
   strategy_file: mine.csv
 """
@@ -217,7 +218,7 @@ def test_the_whole_grid_is_checked_first(content, message, tmp_path, capsys):
             "  one_die_optional: [no, off]\n  max_tiles_per_move: [~, 2]",
             [(False, None), (False, 2)],
         ),
-        ("  strategy_file: [null, mine.csv]", [("",), ("mine.csv",)]),
+        ("  strategy_file: [null, mine.csv]\n  max_score_to_win: 3", [("", 3), ("mine.csv", 3)]),
     ],
     ids=range(6),
 )
@@ -232,7 +233,7 @@ def test_a_grid_reads_its_table_once_and_its_jobs_are_light(tmp_path, monkeypatc
     monkeypatch.setattr("dicelab.articles.checks.read_strategy", lambda *given: reads.append(given))
     (tmp_path / "mine.csv").touch()
     (tmp_path / "g.yml").write_text(
-        f"parameters: {{seed: {[*range(50)]}, strategy_file: mine.csv}}"
+        f"parameters: {{seed: {[*range(50)]}, strategy_file: mine.csv, max_score_to_win: 3}}"
     )
     jobs = read_grid(tmp_path / "g.yml")[1]
     assert len(jobs) == 50 and len(reads) == 1 and len(pickle.dumps(jobs[0])) < 400_000

@@ -20,6 +20,7 @@ from .analysis.sampling import tally as tally
 from .analysis.space import game_space as game_space
 from .analysis.strategy import mix as mix
 from .analysis.strategy import read_strategy as read_strategy
+from .analysis.thresholds import thresholds as thresholds
 from .games.game import Game as Game
 from .games.orchard import Orchard as Orchard
 from .games.outcomes import LOSS as LOSS

@@ -3,11 +3,10 @@
 import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
-from queue import Empty, SimpleQueue
-from threading import Thread
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
+import numpy as np
 from tqdm import tqdm
 
 from dicelab.brief import BRIEF
@@ -33,30 +32,20 @@ def watched(work: Callable[[Any], Result], bar: tqdm) -> Result:
 
     The work is given an array: it should stop if [0] is set, and count what it has done in [1].
     """
-    import numpy as np  # which the command's --help does not wait for
+    return watched_together(work, bar, 1)[0]
 
+
+def watched_together(work: Callable[[Any], Result], bar: tqdm, threads: int) -> list[Result]:
+    """The same on several threads, which share the array."""
     watch = np.zeros(2, np.int64)
-    shown = 0
-    answers = SimpleQueue[tuple[Any, Any]]()
-
-    def run() -> None:
-        try:
-            answers.put((work(watch), None))
-        except Exception as error:
-            answers.put((None, error))
-
-    Thread(target=run, daemon=True).start()
+    before = bar.n
+    pool = ThreadPoolExecutor(threads)
     try:
-        while True:
-            with suppress(Empty):
-                result, error = answers.get(timeout=0.1)
-                break
-            done = int(watch[1])
-            bar.update(done - shown)
-            shown = done
+        jobs = [pool.submit(work, watch) for _ in range(threads)]
+        while wait(jobs, timeout=0.1).not_done:
+            bar.update(before + int(watch[1]) - bar.n)
     finally:
         watch[0] = 1
-    bar.update(int(watch[1]) - shown)
-    if error:
-        raise error
-    return result
+        pool.shutdown(wait=False)
+    bar.update(before + int(watch[1]) - bar.n)
+    return [job.result() for job in jobs]

@@ -2,14 +2,17 @@
 
 import os
 import reprlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from decimal import Decimal
 from difflib import get_close_matches
 from fractions import Fraction
+from functools import cache
+from itertools import islice
 from numbers import Rational, Real
 from typing import Any
 
 MOST_GAMES = 10**15  # keeps every count exact, in 64-bit integers and in floats
+FEW = 12  # values in a message
 
 _SHORT = reprlib.Repr()
 _SHORT.maxtuple = _SHORT.maxfrozenset = _SHORT.maxset = _SHORT.maxlist = 20
@@ -30,6 +33,12 @@ def show(value: Any) -> str:
         return _SHORT.repr(value)
     except ValueError:  # Python will not print an integer of thousands of digits
         return "a huge number"
+
+
+def listed(values: Collection[Any], spell: Callable[[Any], str] = show) -> str:
+    """The first few, for a message."""
+    rest = f" and {len(values) - FEW:,} more" if len(values) > FEW else ""
+    return ", ".join(map(spell, islice(values, FEW))) + rest
 
 
 def blame(error: Exception, call: str) -> Refusal:
@@ -53,8 +62,14 @@ def cores(threads: int | None = None) -> int:
     """The number of threads to use: by default NUMBA_NUM_THREADS, or every core that we may."""
     if threads is not None:
         return whole("threads", threads, 1, 1024)
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return int(os.environ.get("NUMBA_NUM_THREADS") or usable or 1)
+    return int(os.environ.get("NUMBA_NUM_THREADS") or _usable_cores())
+
+
+@cache
+def _usable_cores() -> int:
+    from loky import cpu_count  # which knows of a container's quota
+
+    return cpu_count()
 
 
 def proportion(name: str, value: Any) -> float:

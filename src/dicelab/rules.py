@@ -2,26 +2,36 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
 
-from dicelab.refusals import Refusal
-from dicelab.table import MOST_MOVES, MOST_PYTHON_MOVES, Array, Table, cached_table
+from dicelab.refusals import Refusal, listed, one_of
+from dicelab.table import MOST_MOVES, MOST_PYTHON_MOVES, Array, Table, cached_table, slices
 
 Objective = str | Callable[[Any], Any]  # a name, or a payoff function of how the game ends
 
 MOST_TURNS = 5_000  # for fractions and the counts engine, whose cost grows with a game's length
 
 
-class Rules(ABC):
+class Pickled:
+    """What has an objective, and may come from a pickle in which "penalty" is called "score"."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if state.get("objective") == "score":
+            vars(self)["objective"] = "penalty"
+
+
+class Rules(ABC, Pickled):
     """A set of rules: it builds its table, and translates the table's codes for people."""
 
     strategies: ClassVar[tuple[str, ...]]  # its rules of thumb, by name
     scores: ClassVar[tuple[str, ...]]  # its objectives other than "win" and "rolls"
     columns: ClassVar[tuple[str, str, str, str]]  # headings: position, roll, move, next position
     players = 1
-    objective: Objective = "win"  # what it is played for, unless a call names something else
+    objective: Objective | None = "win"  # what it is played for, unless a call names something else
     walked: ClassVar[bool] = False  # whether Python has been through every move already
 
     @abstractmethod
@@ -86,14 +96,18 @@ class Rules(ABC):
         labels = self.table.label
         return np.sort(len(labels) - 1 - np.unique(labels[::-1], return_index=True)[1])
 
-    def situation(self, group: int) -> tuple[Any, Any, tuple[Any, ...]]:
-        """A group as a player meets it: position, roll and rival moves."""
+    def situations(self, groups: Array) -> tuple[list[Any], list[Any], list[tuple[Any, ...]]]:
+        """Some groups as a player meets them: their positions, rolls and rival moves."""
         table = self.table
+        rivals = slices(table.action, table.first_move[groups], table.first_move[groups + 1])
         return (
-            self.position(table.owner[group]),
-            self.read_roll(int(table.roll[group])),
-            tuple(self.read_move(int(table.action[move])) for move in table.moves(group)),
+            list(map(cache(self.read_position), table.label[table.owner[groups]].tolist())),
+            list(map(cache(self.read_roll), table.roll[groups].tolist())),
+            list(map(cache(lambda codes: tuple(map(self.read_move, codes))), rivals)),
         )
+
+    def situation(self, group: int) -> tuple[Any, ...]:
+        return tuple(part[0] for part in self.situations(np.array([group])))
 
     def position(self, number: Any) -> Any:
         return self.read_position(int(self.table.label[number]))
@@ -107,9 +121,18 @@ class Rules(ABC):
         if roll not in list(by_roll):
             raise Refusal(
                 f"At {position} there is no move for the roll {roll!r}. "
-                f"Give one of: {', '.join(map(repr, by_roll))}."
+                f"Give one of: {listed(by_roll)}."
             )
         return by_roll[roll]
+
+    def check_objective(self, objective: Objective | None) -> None:
+        if objective == "score":
+            raise Refusal(
+                'The objective "score" does not say which way. Use "points" for the greatest '
+                'mean score of a Game, or "penalty" for the least.'
+            )
+        if objective is not None and not callable(objective):
+            one_of("objective", objective, ("win", *self.scores, "rolls"))
 
     def check_size(self, limit: int = MOST_MOVES, purpose: str = "dicelab") -> None:
         try:

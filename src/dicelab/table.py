@@ -10,6 +10,7 @@ Where positions can come back, those that lead to one another are numbered toget
 component, and a move leads to a lower number or stays within its component.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -173,10 +174,20 @@ class Table:
         return np.flatnonzero(silent)
 
 
+def starts(lengths: Array) -> Array:
+    """Where each of some stretches begins, if they lie end to end; and where the last ends."""
+    return np.cumsum(np.append(np.int32(0), lengths), dtype=np.int32)
+
+
 def spans(first: Array, lengths: Array) -> Array:
     """Many ranges, end to end."""
     ends = np.cumsum(lengths, dtype=np.int32)
     return np.repeat(first - ends + lengths, lengths) + np.arange(lengths.sum(), dtype=np.int32)
+
+
+def slices(values: Array, first: Array, last: Array) -> Iterator[tuple[Any, ...]]:
+    """Many stretches of an array as tuples, with no loop in Python."""
+    return map(tuple(values.tolist()).__getitem__, map(slice, first.tolist(), last.tolist()))
 
 
 @kernel

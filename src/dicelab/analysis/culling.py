@@ -13,15 +13,16 @@ import numpy as np
 import pandas as pd
 
 from dicelab.analysis import goals
+from dicelab.analysis.cells import moves_of
 from dicelab.analysis.sampling import STALLED, as_frame, count, lacking, top_up
 from dicelab.analysis.significance import Test, as_test, z_of_means
-from dicelab.analysis.space import moves_of, players, space_of
+from dicelab.analysis.space import players, space_of
 from dicelab.analysis.strategy import Strategy, from_moves
 from dicelab.analysis.tallies import Counts, Means, Tally, objective_of, read_tally
 from dicelab.engines import passes
 from dicelab.refusals import MOST_GAMES, Refusal, proportion, whole
 from dicelab.rules import Objective, Rules
-from dicelab.table import Array
+from dicelab.table import Array, starts
 
 # Merits below any estimate
 UNUSED = np.finfo(float).min
@@ -47,7 +48,7 @@ class Culling(goals.Aimed):
     @cached_property
     def rounds(self) -> pd.DataFrame:
         """What was left after each round, and the Games played up to then."""
-        rivalries = _rivalries(self.rules, self.objective)
+        rivalries = _rivalries(self.tally, self.objective)
         rows = [
             {"BoostedTo": to, **_standing(counts, rivalries), "Games": games}
             for to, games, counts in self.history
@@ -69,9 +70,10 @@ def cull_round(tally: pd.DataFrame, alpha: float = 0.05, test: Test = "z") -> pd
     arrays (wins, uses, leader_wins, leader_uses) that returns p-values. Rounds counts the rounds
     that a row has faced: for a culled row, the one that culled it.
     """
-    counts, rivalries = _read(tally)
-    p_values = _checked_test(test, objective_of(tally))
-    after = _cull(counts, rivalries, proportion("alpha", alpha), p_values)
+    counts = read_tally(tally)
+    objective = objective_of(tally)
+    p_values = _checked_test(test, objective)
+    after = _cull(counts, _rivalries(tally, objective), proportion("alpha", alpha), p_values)
     faced = tally.get("Rounds", 0) + counts.in_play.astype(int)
     return tally.assign(InPlay=after.in_play, Rounds=faced)
 
@@ -83,8 +85,8 @@ def settle(game: Rules, tally: pd.DataFrame) -> Strategy:
     a tie goes to the earlier row.
     """
     moves = moves_of(game, tally)
-    counts, rivalries = _read(tally.assign(**players(game, moves)))
-    return _settle(game, counts, rivalries, moves)
+    rivalries = _rivalries(tally.assign(**players(game, moves)), objective_of(tally))
+    return _settle(game, read_tally(tally), rivalries, moves)
 
 
 def cull(
@@ -107,7 +109,7 @@ def cull(
     objective = goals.chosen(game, objective)
     p_values = _checked_test(test, objective)
     moves = space_of(game).move
-    rivalries = _rivalries(game, objective)
+    rivalries = _rivalries(space_of(game).frame.assign(**players(game, moves)), objective)
 
     counts = count(game, "random", games, seed, None, engine, objective)
     if repeats is not None:
@@ -134,25 +136,12 @@ def _checked_test(test: Test, objective: Objective) -> Callable[..., Array]:
     return as_test(test)
 
 
-def _rivalries(game: Rules, objective: Objective) -> Rivalries:
-    space = space_of(game)
-    second = players(game, space.move).get("Player", np.zeros(len(space.move)))
-    group = space.frame.RivalGroup.to_numpy() - 1
-    return Rivalries(group, np.arange(len(group)), _signs(objective, second == 1))
-
-
-def _read(tally: pd.DataFrame) -> tuple[Tally, Rivalries]:
-    counts = read_tally(tally)
-    group = pd.factorize(tally.RivalGroup)[0]
-    order = np.lexsort((tally.get("StrategyNum", np.arange(len(tally))), group))
-    second = tally.Player.isin([1, "1"]) if "Player" in tally else np.zeros(len(tally), bool)
-    sign = _signs(objective_of(tally), np.asarray(second))
-    return counts, Rivalries(group, order, sign)
-
-
-def _signs(objective: Objective, second: Array) -> Array:
-    """The figures are all player 0's, and player 1 wants the opposite."""
-    return np.where(second != goals.wants_greatest(objective), 1, -1)
+def _rivalries(rows: pd.DataFrame, objective: Objective) -> Rivalries:
+    group = pd.factorize(rows.RivalGroup)[0]
+    order = np.lexsort((rows.get("StrategyNum", np.arange(len(rows))), group))
+    # The figures are all player 0's, and player 1 wants the opposite.
+    second = rows.Player.isin([1, "1"]) if "Player" in rows else np.zeros(len(rows), bool)
+    return Rivalries(group, order, np.where(second != goals.wants_greatest(objective), 1, -1))
 
 
 def _cull(
@@ -165,9 +154,10 @@ def _cull(
     ahead = leader[behind]
     uses = counts.uses
     if isinstance(counts, Means):
-        sd = counts.moments.sd
-        gap = merit[ahead] - merit[behind]
-        p = z_of_means(gap, sd[behind], uses[behind], sd[ahead], uses[ahead])
+        padded = counts.moments.doubting(counts.least, counts.most)
+        mean = rivalries.sign * padded.mean
+        variance = padded.sd**2 / padded.uses
+        p = z_of_means(mean[ahead] - mean[behind], variance[ahead] + variance[behind])
     else:
         wins = np.where(rivalries.sign > 0, counts.wins, uses - counts.wins)
         rivals = np.bincount(rivalries.group[counts.in_play])[rivalries.group[behind]] - 1
@@ -199,5 +189,4 @@ def _leaders(counts: Tally, rivalries: Rivalries) -> tuple[Array, Array]:
     merit = np.where(counts.uses > 0, rivalries.sign * counts.estimate, UNUSED)
     merit[~counts.in_play] = OUT_OF_PLAY
     group, order, _ = rivalries
-    first_row = np.cumsum(np.append(0, np.bincount(group)))
-    return merit, order[passes.first_highest(first_row, merit[order])][group]
+    return merit, order[passes.first_highest(starts(np.bincount(group)), merit[order])][group]

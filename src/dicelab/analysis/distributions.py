@@ -17,13 +17,6 @@ from dicelab.rules import Objective, Rules, table_of
 from dicelab.table import Array
 
 
-class Scores(pd.Series):
-    """A Series that says how the game was played, since "optimal" depends on the objective."""
-
-    def __repr__(self) -> str:
-        return f"{super().__repr__()}\nPlayed: {self.attrs['played']}"
-
-
 def score_distribution(
     game: Rules,
     strategy: StrategyLike = "optimal",
@@ -32,18 +25,17 @@ def score_distribution(
     exact: bool = False,
     tail: float = 1e-15,
 ) -> pd.Series:
-    """The chance of each final score: the game's objective; or for "win", its first score.
+    """The chance of each final score.
 
-    "optimal" and "worst" play for that same objective, which is not the same as playing to win.
     A score that can grow for ever is cut off as by `length_distribution`.
     """
     exact = flag("exact", exact)
     table_of(game, "fractions" if exact else None)
     _check_tail(tail)
-    if objective is None and game.objective == "win":
-        objective = game.scores[0]
-    objective = goals.chosen(game, objective)
     played = as_strategy(game, strategy, objective)
+    aim = goals.describe_aim(objective or game.objective)
+    own = game.objective or "win"
+    objective = objective or (game.scores[0] if own == "win" else own)
     origin = origin_of(game, start)
     played.check_ends(origin, "the final score")
     if objective == "rolls":
@@ -54,13 +46,8 @@ def score_distribution(
         cut_off = lengths.attrs["tail"]
     else:
         chances, cut_off = _totals(played, objective, origin, exact, tail)
-
-    how = played.name
-    if isinstance(strategy, str) and strategy in ("optimal", "worst"):
-        name = getattr(objective, "__name__", objective)
-        how += f" for the objective {name!r}: {goals.describe_aim(objective, strategy == 'worst')}"
-    scores = Scores(chances.rename_axis("Score"), name="Chance")
-    scores.attrs.update(rules=repr(game), played=how, tail=cut_off)
+    scores = chances.rename_axis("Score").rename("Chance")
+    scores.attrs.update(rules=repr(game), played=played.name, aim=aim, tail=cut_off)
     return scores
 
 

@@ -16,12 +16,12 @@ from dicelab.analysis.space import as_index
 from dicelab.analysis.strategy import Strategy, StrategyLike, as_strategy
 from dicelab.engines import passes
 from dicelab.refusals import flag
-from dicelab.rules import Objective, Rules, table_of
+from dicelab.rules import Objective, Pickled, Rules, table_of
 from dicelab.table import Array
 
 
 @dataclass(frozen=True)
-class Solution:
+class Solution(Pickled):
     rules: Rules
     objective: Objective
     worst: bool
@@ -37,10 +37,7 @@ class Solution:
 
     def __repr__(self) -> str:
         start = "" if self.start is None else f" from {self.start!r}"
-        hint = ' ("points" aims for the greatest)' if self.aim == "the least mean score" else ""
-        return (
-            f"Solution of {self.rules}{start}: {self.aim} is {self.value}{hint * (not self.worst)}"
-        )
+        return f"Solution of {self.rules}{start}: {self.aim} is {self.value}"
 
     @cached_property
     def strategy(self) -> Strategy:
@@ -96,7 +93,7 @@ def solve(
     """Best play, or the worst, from every position. `.value` is that of `start`.
 
     The objective is "win", "rolls", one of the game's scores, or a payoff function of its end.
-    By default it is the game's own. A Game's "score" is made the least, and its "points" the
+    By default it is the game's own. A Game's "penalty" is made the least, and its "points" the
     greatest.
 
     `fixed={1: strategy}` holds one player to a strategy, and finds the other's best reply.

@@ -11,8 +11,9 @@ from dicelab.engines import passes
 from dicelab.engines.loops import chains, policy
 from dicelab.engines.passes import Aim, Worth
 from dicelab.engines.simulation.scores import Scoring
-from dicelab.refusals import Refusal, blame, is_finite, one_of, show
-from dicelab.rules import Objective, Rules, need_rules, need_short, table_of
+from dicelab.games.slips import without_chance
+from dicelab.refusals import Refusal, blame, is_finite, show
+from dicelab.rules import Objective, Pickled, Rules, need_rules, need_short, table_of
 from dicelab.table import Array, Table
 
 LARGEST_EXACT_LOOP, MOST_EXACT_LOOPED = 200, 5_000  # positions
@@ -41,7 +42,7 @@ class Best:
         return passes.first_best(self.table, best)
 
 
-class Aimed:
+class Aimed(Pickled):
     """A result that says what was played for."""
 
     objective: Objective
@@ -55,11 +56,14 @@ class Aimed:
 def chosen(game: Rules, objective: Objective | None) -> Objective:
     """The objective that a call names, or else the game's own."""
     need_rules(game)
-    if objective is None:
-        return game.objective
-    if not callable(objective):
-        one_of("objective", objective, ("win", *game.scores, "rolls"))
-    return objective
+    game.check_objective(objective)
+    if objective := objective or game.objective:
+        return objective
+    raise Refusal(
+        "This game has scores, and does not say what it is played for. Give Game(objective=...), "
+        'or this call, one of: "points" for the greatest mean score, "penalty" for the least, '
+        '"win" or "rolls".'
+    )
 
 
 def goal(game: Rules, objective: Objective, worst: bool = False, exact: bool = False) -> Aim:
@@ -86,7 +90,8 @@ def scores(game: Rules, objective: Objective, kind: type = float) -> Array:
     if callable(objective):
         refuse_gains(game, "A payoff function")
         score = np.zeros(len(table.won), object)
-        score[table.ended] = [_pay(objective, end) for end in game.ends]
+        with without_chance("The payoff function", "have it return a mean"):
+            score[table.ended] = [_pay(objective, end) for end in game.ends]
         return score
     if objective == "rolls":
         throws = table.thrown * (table.ways + table.wasted)
@@ -114,9 +119,12 @@ def wants_greatest(objective: Objective) -> bool:
     return name_of(objective).split(" ")[0] in ("win", "points", "function")
 
 
-def describe_aim(objective: Objective, worst: bool = False) -> str:
+def describe_aim(objective: Objective | None, worst: bool = False) -> str:
     """Such as "the least mean score"."""
+    if objective is None:
+        return ""
     what = {"win": "chance to win", "points": "mean score", "rolls": "mean number of rolls"}
+    what["penalty"] = what["points"]
     name = "mean payoff" if callable(objective) else what.get(objective, f"mean {objective}")
     return f"the {'greatest' if wants_greatest(objective) != worst else 'least'} {name}"
 
@@ -182,7 +190,7 @@ def refuse_gains(game: Rules, purpose: str) -> None:
     if game.table.gains.any():
         raise Refusal(
             f"{purpose} sees only how a game ends, and this one has gains on the way: put the "
-            'running score into the position, or play for "points" or "score".'
+            'running score into the position, or play for "points" or "penalty".'
         )
 
 

@@ -1,6 +1,5 @@
 """Split the results of played games into the luck of the rolls and the cost of the moves."""
 
-import warnings
 from functools import cache
 from typing import Any
 
@@ -14,8 +13,9 @@ from dicelab.analysis.space import describe_moves
 from dicelab.engines import passes
 from dicelab.files.log_file import read_log
 from dicelab.files.sheets import Source, opened
+from dicelab.games.orchard import Orchard
 from dicelab.games.shut_the_box import ShutTheBox
-from dicelab.refusals import Refusal
+from dicelab.refusals import Refusal, listed
 from dicelab.rules import Objective, Rules, table_of
 from dicelab.table import Array
 
@@ -31,8 +31,10 @@ def grade(game: Rules, log: Source, objective: Objective | None = None) -> pd.Da
     aim = goals.goal(game, objective)
     with opened(log) as (_, source):
         rows, headings = _read(game, source)
+        if "Player" in rows:  # each goes by the first spelling of their name
+            names = rows.Player.map(lambda name: " ".join(str(name).casefold().split()))
+            rows = rows.assign(Player=rows.Player.groupby(names).transform("first"))
         moves, games = _follow(game, rows, headings)
-    _warn_of_unfinished(game, moves, games)
     best, cost, value = judge(game, objective, moves)
     here = table.source[moves]
     luck = value[table.target[best]] - value[here]
@@ -40,13 +42,19 @@ def grade(game: Rules, log: Source, objective: Objective | None = None) -> pd.Da
         luck += (rows.Rolls - rows.Rolls.groupby(games).shift(fill_value=0)).to_numpy(float)
     elif objective == "rolls":
         luck += table.thrown[here]
+    # Without its last roll, a lost game would keep all the luck that it had until then.
+    finished = games[table.ended[table.landing[table.target[moves]]]]
+    luck = np.where(np.isin(games, finished), luck * passes.signs(table, aim.sign)[here], np.nan)
+
     keeps_index = isinstance(log, pd.DataFrame) and len(log) == len(rows)
     graded = rows.set_axis(log.index if keeps_index else range(len(rows))).copy()  # type: ignore[union-attr]
     if len(headings) < 3:
         positions = describe_moves(game, moves)[game.columns[0]]
         graded.insert(graded.columns.get_loc(headings[0]), game.columns[0], positions)
+    if "Game" not in graded:
+        graded.insert(0, "Game", pd.factorize(games)[0] + 1)
     named = describe_moves(game, best)[game.columns[2]]
-    graded = graded.assign(Best=named, Cost=cost, Luck=luck * passes.signs(table, aim.sign)[here])
+    graded = graded.assign(Best=named, Cost=cost, Luck=luck)
     graded.attrs.update(rules=repr(game), aim=goals.describe_aim(objective))
     return graded
 
@@ -85,19 +93,28 @@ def _follow(game: Rules, rows: pd.DataFrame, headings: list[str]) -> tuple[Array
 
     labelled = "Game" in rows
     labels = map(plain, rows.Game.tolist()) if labelled else [None] * len(rows)
+    # A game belongs to one player, unless it is for two, or for a team.
+    is_solo = "Player" in rows and game.players == 1 and not isinstance(game, Orchard)
+    players = map(plain, rows.Player.tolist()) if is_solo else [None] * len(rows)
     columns = [map(plain, rows[name].tolist()) for name in headings]
-    reached = dict[Any, tuple[int, int]]()  # for each game, its first row and where it stands
+    reached = dict[Any, tuple[int, Any, int]]()  # each game's first row, player and position
     moves = []
     games = []
-    for number, label, *cells, move in zip(rows.index, labels, *columns, strict=True):
-        began, here = reached.get(label, (number, opening))
-        if not labelled and table.ended[here]:
-            began, here = number, opening
+    for number, label, who, *cells, move in zip(rows.index, labels, players, *columns, strict=True):
+        began, player, here = reached.get(label, (number, who, opening))
+        is_another = who not in (player, None)
+        if not labelled and (table.ended[here] or is_another):
+            began, player, here = number, who, opening
+        elif is_another:
+            raise Refusal(
+                f"row {number}: game {label} is {player}'s, and this row is {who}'s. A game "
+                "belongs to one player, so mend the name, or give each game a number of its own."
+            )
         try:
             made, after = step(here, *cells, game.as_move(move))
         except (Refusal, TypeError) as error:
             raise Refusal(f"row {number}: {error}") from None
-        reached[label] = began, after
+        reached[label] = began, player, after
         moves.append(made)
         games.append(began)
     return np.array(moves, np.int64), np.array(games, np.int64)
@@ -141,17 +158,4 @@ def _find_move(game: Rules, here: int, roll: Any, move: Any) -> int:
         fault = f"{game.show_move(move)} is illegal at {shown} for the roll {roll!r}"
     if list(rivals) in ([None], [()]):
         raise Refusal(f"{fault}. Leave the move empty.")
-    raise Refusal(f"{fault}. Write one of: {', '.join(map(game.show_move, rivals))}.")
-
-
-def _warn_of_unfinished(game: Rules, moves: Array, games: Array) -> None:
-    """A lost game that lacks its last roll would keep all the luck that it had until then."""
-    table = game.table
-    played = len(np.unique(games))
-    unfinished = played - np.count_nonzero(table.ended[table.landing[table.target[moves]]])
-    if unfinished:
-        warnings.warn(
-            f"{unfinished:,} of the log's {played:,} games did not finish, so their Luck does not "
-            "add up to a result. If they were lost, add a row for the last, unplayable roll.",
-            stacklevel=3,
-        )
+    raise Refusal(f"{fault}. Write one of: {listed(rivals, game.show_move)}.")

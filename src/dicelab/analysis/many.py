@@ -1,15 +1,15 @@
 """One game, solved for many payoffs at once."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
 from dicelab.analysis.goals import refuse_gains
 from dicelab.engines import lanes
-from dicelab.progress import progress
+from dicelab.progress import progress, watched_together
 from dicelab.refusals import Refusal, cores
 from dicelab.rules import Rules, table_of
 from dicelab.table import Array
@@ -56,35 +56,29 @@ def solve_many(game: Rules, payoffs: Any, threads: int | None = None) -> Many:
             f"payoffs must be numbers of the shape (cases, {ends}), with a column for each of "
             f"game.ends, not {payoffs.dtype} of the shape {payoffs.shape}."
         )
-    return Many(game, _solve(game, payoffs, None, threads), payoffs, threads)
+    return Many(game, _solve(game, payoffs, np.empty((0, 0)), threads), payoffs, threads)
 
 
-def _solve(game: Rules, payoffs: Array, chances: Array | None, threads: int) -> Array:
+def _solve(game: Rules, payoffs: Array, chances: Array, threads: int) -> Array:
+    """The values. `chances` is filled in, unless it has no rows."""
     table = game.table
     values = np.empty(len(payoffs))
     width = lanes.width_for(table)
     size = width * max(1, STEPS_A_TASK // (width * (len(table.target) + len(table.won))))
+    queue = iter(range(0, len(payoffs), size))
 
-    def task(first: int) -> int:
-        cases = slice(first, first + size)
-        some = np.ascontiguousarray(payoffs[cases], float)
-        if not lanes.solve(table, some, values[cases], None if chances is None else chances[cases]):
-            case, end = np.argwhere(~np.isfinite(some))[0]
-            raise Refusal(
-                f"payoffs[{first + case}, {end}] is {some[case, end]}: give a finite number."
-            )
-        return len(some)
+    def work(watch: Array) -> None:
+        for first in takewhile(lambda _: not watch[0], queue):
+            cases = slice(first, first + size)
+            some = np.ascontiguousarray(payoffs[cases], float)
+            if not lanes.solve(table, some, values[cases], chances[cases]):
+                watch[0] = 1
+                case, end = np.argwhere(~np.isfinite(some))[0]
+                raise Refusal(
+                    f"payoffs[{first + case}, {end}] is {some[case, end]}: give a finite number."
+                )
+            watch[1] += len(some)
 
-    if len(payoffs) <= size:
-        task(0)
-        return values
-    pool = ThreadPoolExecutor(threads)
-    try:
-        with progress(len(payoffs), "cases") as bar:
-            # A few hundred tasks at a time, so that the queue does not grow with the cases.
-            for wave in range(0, len(payoffs), 256 * size):
-                for done in pool.map(task, range(wave, len(payoffs), size)[:256]):
-                    bar.update(done)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with progress(len(payoffs), "cases") as bar:
+        watched_together(work, bar, min(threads, len(payoffs) // size + 1))
     return values

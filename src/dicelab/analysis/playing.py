@@ -28,17 +28,15 @@ def play(
 
     Rolls counts the throws so far, wasted ones included. Won says how that row's game ended.
     """
-    objective = goals.chosen(game, objective)
     games = whole("games", games, 1)
     played = as_strategy(game, strategy, objective)
     table = game.table
     played.check_ends(table.start, "a played game")
     length = goals.visits(table, played.odds, table.start)[~table.ended].sum()
     throws_lost = passes.ratios(table.wasted, np.maximum(table.ways, 1), float).max() > 1e12
-    rng = np.random.default_rng(stream(seed, played, "play"))
     log = None
     if games <= MOST_ROWS / max(length, 1) and not throws_lost:
-        log = logs.play(table, played.odds, games, rng, 2 * MOST_ROWS)
+        log = logs.play(table, played.odds, games, stream(seed, played, "play"), 2 * MOST_ROWS)
     if log is None:
         raise Refusal(
             f"A game takes {length:,.3g} moves on average, and the limits are {MOST_ROWS:,} rows "
@@ -58,12 +56,13 @@ def play(
     }
     own = {"Won": np.repeat(table.won[after[last]], lengths)}
     if isinstance(game, Game):
-        arrival = table.through_gains(_as_numbers(game.score("score")))
+        arrival = table.through_gains(_as_numbers(game.score("points")))
         own["Score"] = arrival[table.start] + _running(arrival[table.target[moves]], lengths)
     rows = pd.DataFrame(
         columns | describe_moves(game, moves) | own | players(game, moves), copy=False
     )
-    rows.attrs.update(rules=repr(game), played=played.name, aim=goals.describe_aim(objective))
+    aim = goals.describe_aim(objective or game.objective)
+    rows.attrs.update(rules=repr(game), played=played.name, aim=aim)
     return rows
 
 

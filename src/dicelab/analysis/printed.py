@@ -1,5 +1,6 @@
 """A strategy as people print it: a row for each position, and a column for each roll."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from dicelab.analysis.space import as_index
 from dicelab.games.game import Game
 from dicelab.rules import Rules, table_of
-from dicelab.table import Array
+from dicelab.table import Array, slices
 
 
 def printed_table(game: Rules, odds: Array) -> pd.DataFrame:
@@ -18,19 +19,20 @@ def printed_table(game: Rules, odds: Array) -> pd.DataFrame:
     made = np.flatnonzero((odds > 0) & (table.possible & ~table.gains)[table.source])[::-1]
     row, labels = pd.factorize(table.label[table.source[made]])
     column, rolls = pd.factorize(table.roll[table.group[made]], sort=True)
-    codes: dict[tuple[int, int], set[int]] = {}
-    for i, j, code in zip(row.tolist(), column.tolist(), table.action[made].tolist(), strict=True):
-        codes.setdefault((i, j), set()).add(code)
 
-    def cell(own: set[int]) -> Any:
-        moves = [game.read_move(code) for code in sorted(own)]
+    @cache
+    def cell(codes: tuple[int, ...]) -> Any:
+        moves = [game.read_move(code) for code in sorted(set(codes))]
         if as_given and len(moves) == 1:
             return moves[0]
         return " or ".join(game.show_move(move) for move in moves if move != ())
 
+    place = row * len(rolls) + column
+    order = np.argsort(place, kind="stable")
+    places, first, count = np.unique(place[order], return_index=True, return_counts=True)
     cells = np.full((len(labels), len(rolls)), None if as_given else "", object)
-    for place, own in codes.items():
-        cells[place] = cell(own)
+    codes = slices(table.action[made[order]], first, first + count)
+    cells.flat[places] = np.fromiter(map(cell, codes), object)
     positions = map(game.read_position, labels.tolist())
     index = as_index(positions if as_given else map(game.show_position, positions), game.columns[0])
     return pd.DataFrame(cells, index, as_index(map(game.read_roll, rolls.tolist())), dtype=object)

@@ -12,7 +12,7 @@ from dicelab.engines.loops import reach
 from dicelab.engines.passes import Aim
 from dicelab.refusals import Refusal
 from dicelab.rules import Objective, Rules
-from dicelab.table import Array, Table
+from dicelab.table import Array, Table, starts
 
 
 def best_reply(
@@ -55,7 +55,7 @@ def _as_dice(table: Table, odds: Array, held: Array, kept: Array) -> Table:
     counts = np.bincount(table.owner[group], minlength=len(table.won))
     return replace(
         table,
-        first_group=np.append(0, np.cumsum(counts)).astype(np.int32),
+        first_group=starts(counts),
         first_move=np.append(opens, len(kept)).astype(np.int32),
         roll=table.roll[group],
         weight=table.weight[group].astype(whole) * share * (scale // totals[group].astype(whole)),

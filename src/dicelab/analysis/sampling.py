@@ -10,11 +10,8 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from dicelab.analysis import goals
-from dicelab.analysis.space import (
-    moves_of,
-    players,
-    space_of,
-)
+from dicelab.analysis.cells import moves_of
+from dicelab.analysis.space import players, space_of
 from dicelab.analysis.strategy import Strategy, StrategyLike, as_strategy, from_moves
 from dicelab.analysis.tallies import Counts, Means, Tally, objective_of, read_tally, with_aim
 from dicelab.engines import passes
@@ -35,24 +32,14 @@ class Simulation(goals.Aimed):
     strategy: str
     games: int
     wins: int
-    objective: Objective = "win"
-    mean: float = np.nan  # of the objective
-    sd: float = field(default=np.nan, compare=False)  # of one game's result
+    objective: Objective
+    mean: float  # of the objective
+    sd: float = field(compare=False)  # of one game's result
+    interval: tuple[float, float]  # for the mean, at 95%
 
     @property
     def win_rate(self) -> float:
         return self.wins / self.games
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """A 95% interval for the mean: Wilson's for a win chance, and otherwise Student's."""
-        if self.objective == "win":
-            low, high = wilson(self.wins, self.games)
-            return float(low), float(high)
-        if self.games == 1:
-            return -np.inf, np.inf
-        half = float(stdtrit(self.games - 1, 0.975)) * self.sd / sqrt(self.games)
-        return self.mean - half, self.mean + half
 
 
 def wilson(wins: Any, games: Any) -> tuple[Any, Any]:
@@ -86,12 +73,19 @@ def simulate(
         wins = by_game.count_wins(table, chance, games, dice, threads)
         mean = wins / games
         sd = sqrt(wins * (1 - mean) / (games - 1)) if games > 1 else np.nan
+        low, high = wilson(wins, games)
     else:
         scoring = goals.scoring(game, objective)
         wins, moments = scores.total_scores(table, chance, scoring, games, dice, threads)
         mean = moments.mean.item()
         sd = moments.sd.item()
-    return Simulation(game, played.name, games, wins, objective, mean, sd)
+        least, most = scores.extremes(table, chance, scoring, table.start)
+        padded = moments.doubting(least[table.start], most[table.start])
+        half = stdtrit(padded.uses - 1, 0.975) * padded.sd / np.sqrt(padded.uses)
+        low, high = padded.mean - half, padded.mean + half
+    return Simulation(
+        game, played.name, games, wins, objective, mean, sd, (low.item(), high.item())
+    )
 
 
 def tally(
@@ -216,7 +210,14 @@ def _count(
     moments = scores.tally_scores(table, chance, scoring, space.row, games, extra, dice, threads)
     if objective == "win":
         return Counts(moments.uses, np.rint(moments.uses * moments.mean).astype(np.int64), in_play)
-    return Means(*moments, in_play)
+    starts = np.append(table.target[extra > 0], table.start)
+    least, most = (own[table.target] for own in scores.extremes(table, chance, scoring, starts))
+    # A row of a box may stand for several winning moves, which follow one another.
+    first = space.frame.StrategyNum.to_numpy() - 1
+    least = np.minimum.reduceat(least[space.numbered], first)
+    most = np.maximum.reduceat(most[space.numbered], first)
+    least[moments.uses == 0] = most[moments.uses == 0] = np.nan
+    return Means(*moments, least, most, in_play)
 
 
 def stream(seed: int, played: Strategy, stage: str) -> np.random.SeedSequence:

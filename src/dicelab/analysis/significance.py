@@ -8,12 +8,10 @@ import numpy as np
 from scipy.special import betainc, ndtr
 
 from dicelab.jit import kernel
-from dicelab.refusals import Refusal, one_of
+from dicelab.refusals import Refusal, one_of, show
 from dicelab.table import Array
 
 Test = str | Callable[..., Any]
-
-FEWEST_USES = 10  # before a row's spread is taken to mean anything
 
 
 def z(wins: Array, uses: Array, leader_wins: Array, leader_uses: Array) -> Array:
@@ -42,12 +40,10 @@ def bayes(wins: Array, uses: Array, leader_wins: Array, leader_uses: Array) -> A
     return fisher(wins, uses + 1, leader_wins + 1, leader_uses + 1)
 
 
-def z_of_means(gap: Array, sd: Array, uses: Array, leader_sd: Array, leader_uses: Array) -> Array:
-    """The one-sided z-test of two means, each with its own variance. The leader is `gap` ahead."""
-    error = np.sqrt(sd**2 / uses + leader_sd**2 / leader_uses)
-    with np.errstate(divide="ignore"):  # two sure scores that differ leave no doubt
-        p = ndtr(-gap / error)
-    return np.where(np.minimum(uses, leader_uses) >= FEWEST_USES, p, 1)
+def z_of_means(gap: Array, variance: Array) -> Array:
+    """The one-sided z-test of the `gap` by which a leader's mean is ahead. NaN is no evidence."""
+    with np.errstate(divide="ignore", invalid="ignore"):  # two sure scores leave no doubt
+        return np.nan_to_num(ndtr(-gap / np.sqrt(variance)), nan=1)
 
 
 TESTS = {test.__name__: test for test in (z, fisher, binomial, bayes)}
@@ -64,19 +60,20 @@ def as_test(test: Test) -> Callable[..., Array]:
 
     def p_values(*counts: Array, rivals: Array) -> Array:
         try:
-            answer = function(*counts, **({"rivals": rivals} if wants_rivals else {}))
+            floats = (count.astype(float) for count in counts)  # whose products do not overflow
+            answer = function(*floats, **({"rivals": rivals} if wants_rivals else {}))
             p = np.asarray(answer, float)
         except (TypeError, ValueError) as error:
             raise Refusal(
                 f"The test {name} failed ({error}). It must take the arrays wins, uses, "
-                "leader_wins and leader_uses, and return an array of p-values."
+                "leader_wins and leader_uses, which hold floats (.astype(int) makes them whole), "
+                "and return an array of p-values."
             ) from error
-        if np.asarray(answer).dtype == bool:  # True would mean "cull", but be read as p = 1
-            raise Refusal(f"The test {name} returned True or False. Return p-values.")
-        if p.shape != rivals.shape:
+        # True would mean "cull", but be read as p = 1.
+        if np.asarray(answer).dtype == bool or p.shape != rivals.shape:
             raise Refusal(
-                f"The test {name} returned the shape {p.shape} for {len(rivals):,} rivals. "
-                "Return one p-value for each."
+                f"The test {name} returned {show(answer)} for {len(rivals):,} rivals. "
+                "Return one p-value for each, and not True or False."
             )
         valid = (p >= 0) & (p <= 1)
         if not valid.all():

@@ -39,21 +39,6 @@ def space_of(game: Rules) -> Space:
     return _space(game, game.table)
 
 
-def moves_of(game: Rules, rows: pd.DataFrame) -> Array:
-    """The table's moves for some rows of the game space."""
-    space = space_of(game)
-    need_columns(rows, "StrategyNum", "RivalGroup")
-    found = pd.Index(space.frame.StrategyNum).get_indexer(rows.StrategyNum)
-    if (
-        rows.attrs.get("rules", repr(game)) != repr(game)
-        or (found < 0).any()
-        or (space.frame.RivalGroup.to_numpy()[found] != rows.RivalGroup.to_numpy()).any()
-    ):
-        raise Refusal(f"These rows do not belong to {game}. Pass the rules that made them.")
-    need_distinct(rows)
-    return space.move[found]
-
-
 def need_columns(rows: Any, *names: str) -> None:
     missing = [name for name in names if name not in getattr(rows, "columns", ())]
     if missing:

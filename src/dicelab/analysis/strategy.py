@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from dicelab.analysis.cells import moves_by_name, moves_by_number
+from dicelab.analysis.cells import find_moves
 from dicelab.analysis.goals import best_play, chosen, defined, goal, refuse_trap
 from dicelab.analysis.printed import printed_table
 from dicelab.analysis.space import describe_moves, read_flags, space_of
@@ -22,7 +22,8 @@ from dicelab.engines.loops import reach
 from dicelab.files.sheets import Source
 from dicelab.files.strategy_file import read_odds
 from dicelab.games.shut_the_box import ShutTheBox
-from dicelab.refusals import Refusal, as_fraction, one_of, proportion, show
+from dicelab.games.slips import without_chance
+from dicelab.refusals import Refusal, as_fraction, listed, one_of, proportion, show
 from dicelab.rules import Objective, Rules, table_of
 from dicelab.table import Array
 
@@ -87,7 +88,7 @@ class Strategy:
             position, roll, moves = self.rules.situation(gaps[0])
             raise Refusal(
                 f"The strategy {self.name!r} has no move at {position} for the roll {roll!r}, "
-                f"which can come up. Give it one of: {_listed(moves)}."
+                f"which can come up. Give it one of: {listed(moves)}."
             )
 
     def check_ends(self, start: Array | int, purpose: str) -> None:
@@ -117,9 +118,9 @@ StrategyLike: TypeAlias = Strategy | str | Chooser | pd.DataFrame | tuple[Any, A
 def as_strategy(
     game: Rules, strategy: StrategyLike, objective: Objective | None = None
 ) -> Strategy:
-    objective = chosen(game, objective)
     in_python = callable(strategy) and not isinstance(strategy, Strategy)
     table = table_of(game, "a strategy written in Python" if in_python else None)
+    game.check_objective(objective)
     if isinstance(strategy, tuple | list):
         if len(strategy) != 2:
             raise Refusal(f"Give one strategy, or one for each of two seats, not {len(strategy)}.")
@@ -129,9 +130,11 @@ def as_strategy(
         return _from_frame(game, strategy)
     if isinstance(strategy, Strategy):
         if strategy.rules != game:
+            renamed = dict(zip(strategy.rules.columns[:3], game.columns, strict=False))
+            how = "" if strategy.rules.columns == game.columns else f".rename(columns={renamed})"
             raise Refusal(
                 f"This strategy is for {strategy.rules}, not {game}. Pass the rules that made it; "
-                "or, to try its moves under these rules, pass its .rows()."
+                f"or, if positions, rolls and moves are written alike, pass its .rows(){how}."
             )
         return strategy
     if callable(strategy):
@@ -142,14 +145,14 @@ def as_strategy(
     elif strategy in game.strategies:
         odds = passes.first_best(table, game.preference(strategy))
     else:
-        best = best_play(game, goal(game, objective, worst=strategy == "worst"))
+        best = best_play(game, goal(game, chosen(game, objective), worst=strategy == "worst"))
         if np.isinf(best.value[table.start]):
             defined(game, best.value, table.start)
         odds = best.odds()
     return Strategy(strategy, game, odds)
 
 
-def for_seat(game: Rules, strategy: StrategyLike, objective: Objective, seat: int) -> Array:
+def for_seat(game: Rules, strategy: StrategyLike, objective: Objective | None, seat: int) -> Array:
     """A strategy's odds where it is this player's choice, and 0 elsewhere."""
     if game.players < 2:
         raise Refusal("This game has one player. Give one strategy, or give Game a `player`.")
@@ -211,27 +214,44 @@ def _reduced(game: Rules, odds: Array) -> Array:
 def _from_frame(game: Rules, rows: pd.DataFrame) -> Strategy:
     """Rows of the game space, or of one like it; or for a box, a table like those in files."""
     table = game.table
-    named = game.columns[:3]
     if "InPlay" in rows:
         rows = rows[read_flags(rows.InPlay)]
-    if isinstance(game, ShutTheBox):
-        moves = moves_by_number(game, rows)
-        if moves is None:
-            return read_strategy(rows, game)
-    else:
-        moves = moves_by_name(game, rows) if set(named) <= set(rows) else None
-        if moves is None or (len(rows) and (moves < 0).all()):
-            raise Refusal(
-                f"These are not rows of {game}'s game space. Give the columns {', '.join(named)}, "
-                "as a strategy's .rows() does, or pass a function."
-            )
-        rows = rows[moves >= 0]
-        moves = moves[moves >= 0]
+    moves = find_moves(game, rows)
+    known = moves >= 0
+    is_ours = ("StrategyNum" in rows and known.all()) or ("Probability" in rows and known.any())
+    if isinstance(game, ShutTheBox) and not is_ours:
+        return read_strategy(rows, game)
+    if not known.any() and (len(rows) or game.columns[2] not in rows):
+        raise Refusal(
+            f"These are not rows of {game}'s game space. Give the columns "
+            f"{', '.join(game.columns[:3])}, as a strategy's .rows() does, or pass a function."
+        )
+    if "Probability" in rows or "StrategyNum" not in rows:  # else rivals get equal odds
+        _check_shares(game, rows, moves)
     odds = np.zeros(len(table.target), np.int64)
-    odds[moves] = _odds(rows) if "Probability" in rows else 1
+    np.add.at(odds, moves[known], _odds(rows)[known] if "Probability" in rows else 1)
     # To the game space, a move among rivals that all win is forced.
     odds[table.first_move[:-1][table.all_win & (table.group_sums(odds) == 0)]] = 1
     return Strategy("rows", game, _reduced(game, odds))
+
+
+def _check_shares(game: Rules, rows: pd.DataFrame, moves: Array) -> None:
+    """A situation has one move, or moves whose Probability adds up to 1."""
+    known = np.flatnonzero(moves >= 0)
+    if "Probability" not in rows:  # a row that is only repeated does no harm
+        known = known[np.unique(moves[known], return_index=True)[1]]
+    groups = game.table.group[moves[known]]
+    shares = (
+        pd.to_numeric(rows.Probability).to_numpy(float)[known] if "Probability" in rows else None
+    )
+    too_much = np.bincount(groups, shares) > 1.05  # which allows for rounding
+    if too_much.any():
+        position, roll, _ = game.situation(int(too_much.argmax()))
+        raise Refusal(
+            f"The rows {listed(rows.index[known[groups == too_much.argmax()]], str)} all give a "
+            f"move at {position} for the roll {roll!r}. Keep one, or give them a Probability "
+            "that adds up to 1."
+        )
 
 
 def _odds(rows: pd.DataFrame) -> Array:
@@ -244,30 +264,33 @@ def _odds(rows: pd.DataFrame) -> Array:
 
 def _ask(game: Rules, choose: Chooser, asked: Array) -> Array:
     """Put the groups that are to be `asked` to a user's function, and some of them again."""
-
-    def answer(group: int) -> int:
-        position, roll, moves = game.situation(group)
-        move = game.as_move(choose(position, roll, moves))
-        if move not in moves:
-            raise Refusal(
-                f"The strategy chose {move!r} at {position} for the roll {roll!r}. "
-                f"The legal moves are: {_listed(moves)}."
-            )
-        return game.table.first_move[group] + moves.index(move)
-
-    choices = np.flatnonzero(asked).tolist()
+    groups = np.flatnonzero(asked)
+    some = groups[:: len(groups) // MOST_ASKED_AGAIN + 1]
+    again = np.tile(some, FEWEST_ASKED_AGAIN // (len(some) + 1) + 1)
+    remedy = 'use "random", or dl.mix two strategies'
     odds = np.zeros(len(game.table.target), np.int64)
-    odds[[answer(group) for group in choices]] = 1
-    again = choices[:: len(choices) // MOST_ASKED_AGAIN + 1]
-    for group in again * (FEWEST_ASKED_AGAIN // (len(again) + 1) + 1):
-        if not odds[answer(group)]:
-            position, roll, _ = game.situation(group)
-            raise Refusal(
-                f"The strategy gave two answers at {position} for the roll {roll!r}. A function "
-                'cannot be random or have a memory: use "random", or dl.mix two strategies.'
-            )
+    with without_chance("The strategy", remedy):
+        odds[_answers(game, choose, groups)] = 1
+    changed = again[odds[_answers(game, choose, again)] == 0]
+    if len(changed):
+        position, roll, _ = game.situation(changed[0])
+        raise Refusal(
+            f"The strategy gave two answers at {position} for the roll {roll!r}. A function "
+            f"cannot be random or have a memory: {remedy}."
+        )
     return odds
 
 
-def _listed(moves: tuple[Any, ...]) -> str:
-    return ", ".join(map(repr, moves))
+def _answers(game: Rules, choose: Chooser, groups: Array) -> Array:
+    """The table's move that the function chooses in each group."""
+    as_move = game.as_move
+    places = []
+    for position, roll, moves in zip(*game.situations(groups), strict=True):
+        move = as_move(choose(position, roll, moves))
+        if move not in moves:
+            raise Refusal(
+                f"The strategy chose {move!r} at {position} for the roll {roll!r}. "
+                f"The legal moves are: {listed(moves)}."
+            )
+        places.append(moves.index(move))
+    return game.table.first_move[groups] + np.array(places, np.int64)

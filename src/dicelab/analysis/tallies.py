@@ -15,7 +15,7 @@ from dicelab.refusals import Refusal, one_of
 from dicelab.rules import Objective
 from dicelab.table import Array
 
-_NAMES = "win", "points", "score", "sum", "count", "digits", "rolls"
+_NAMES = "win", "points", "penalty", "sum", "count", "digits", "rolls"
 
 
 class Counts(NamedTuple):
@@ -39,6 +39,8 @@ class Means(NamedTuple):
     uses: Array
     mean: Array
     squares: Array
+    least: Array  # that can be scored from the row on; NaN for an unused one
+    most: Array
     in_play: Array
 
     @property
@@ -51,10 +53,12 @@ class Means(NamedTuple):
         return np.where(self.uses, self.mean, np.nan)
 
     def plus(self, more: "Means") -> "Means":
-        return Means(*self.moments.plus(more.moments), self.in_play)
+        span = np.fmin(self.least, more.least), np.fmax(self.most, more.most)
+        return Means(*self.moments.plus(more.moments), *span, self.in_play)
 
     def columns(self) -> dict[str, Array]:
-        return {"Occurrences": self.uses, "Mean": self.estimate, "SD": self.moments.sd}
+        spread = {"SD": self.moments.sd, "Least": self.least, "Most": self.most}
+        return {"Occurrences": self.uses, "Mean": self.estimate} | spread
 
 
 Tally: TypeAlias = Counts | Means
@@ -73,7 +77,8 @@ def objective_of(tally: pd.DataFrame) -> str:
     if "TimesWin" in tally or "Mean" not in tally:
         return "win"
     need_columns(tally, "Objective")
-    names = [str(name) for name in tally.Objective.unique()]
+    # A stored tally may have "score" for "penalty".
+    names = [{"score": "penalty"}.get(name, str(name)) for name in tally.Objective.unique()]
     if len(names) != 1:
         raise Refusal(f"A tally has rows for one Objective, and this has {names}. Keep just one.")
     return names[0] if names[0].startswith("function") else one_of("Objective", names[0], _NAMES)
@@ -102,4 +107,9 @@ def read_tally(tally: pd.DataFrame) -> Tally:
             "Every row needs a whole number of Occurrences, a Mean if it was used, and an SD of 0 "
             "or more if it was used twice."
         )
-    return Means(uses.astype(np.int64), mean, sd**2 * (uses - 1), in_play)
+    if {"Least", "Most"} <= set(tally):
+        least, most = numbers("Least"), numbers("Most")
+    else:  # the whole tally's range stands in; but of a score that never varied, nothing is known
+        least = np.where(sd > 0, (mean - sd).min(), np.nan)
+        most = np.where(sd > 0, (mean + sd).max(), np.nan)
+    return Means(uses.astype(np.int64), mean, sd**2 * (uses - 1), least, most, in_play)

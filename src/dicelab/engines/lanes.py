@@ -23,9 +23,8 @@ def width_for(table: Table) -> int:
     return int(np.clip(MOST_BYTES // (16 * len(table.won)), 1, LANES))
 
 
-def solve(table: Table, payoffs: Array, values: Array, chances: Array | None) -> bool:
+def solve(table: Table, payoffs: Array, values: Array, chances: Array) -> bool:
     """Fill in `values`, and any `chances`. False if a payoff is not finite."""
-    chances = np.empty((0, 0)) if chances is None else chances
     width = min(width_for(table), 8 * ceil(len(payoffs) / 8) or 1)
     return _solve(*_arrays(table), table.start, width, payoffs, values, chances)
 

@@ -7,11 +7,12 @@ from typing import Any
 import pandas as pd
 
 from dicelab.files import tiles
-from dicelab.files.sheets import find_columns, key, read_table
+from dicelab.files.sheets import find_columns, read_table
 from dicelab.games.shut_the_box import ShutTheBox, spell
 from dicelab.refusals import Refusal
 
 NEEDED = {name: tiles.HEADINGS[name] for name in ("TotalRolled", "Removed")}
+LABELS = {"Game": ("game",), "Player": ("player", "name", "playername", "who")}
 _FLAGS = {"true": True, "false": False}
 
 
@@ -20,7 +21,8 @@ def read_log(source: Any, box: ShutTheBox) -> tuple[pd.DataFrame, list[str]]:
     remedy = "A log needs a header row with Roll and Shut."
     columns, table = read_table(source, _columns, NEEDED, remedy)
     (_, header), *rows = table
-    header = [cell.strip().title() if key(cell) in ("game", "player") else cell for cell in header]
+    for name, column in find_columns(header, LABELS).items():
+        header[column] = name
     if twice := [cell for cell in header if header.count(cell) > 1]:
         raise Refusal(f"two columns are headed {twice[0]!r}. Rename or delete one.")
 
@@ -37,7 +39,7 @@ def read_log(source: Any, box: ShutTheBox) -> tuple[pd.DataFrame, list[str]]:
 
     log = pd.DataFrame(list(typed.values()), list(typed), header, dtype=object)
     for name in header[own:]:
-        log[name] = _labels(log[name], fill=name in ("Game", "Player"))
+        log[name] = _labels(log[name], fill=name in LABELS)
     roll = header[own - 2]
     if log[roll].notna().all():
         log[roll] = log[roll].astype(int)

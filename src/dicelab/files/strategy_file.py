@@ -8,7 +8,7 @@ import numpy as np
 from dicelab.files import tiles
 from dicelab.files.sheets import Source, find_columns, key, opened, read_table
 from dicelab.games.shut_the_box import ShutTheBox, Tiles, spell
-from dicelab.refusals import Refusal
+from dicelab.refusals import Refusal, listed
 from dicelab.rules import table_of
 from dicelab.table import Array
 
@@ -124,6 +124,6 @@ def _odds(box: ShutTheBox, rows: list[tuple[int, list[str]]]) -> Array:
         others = f" At least {len(gaps) - 1:,} more choices are missing." if len(gaps) > 1 else ""
         raise Refusal(
             f"{where} for a roll of {roll} with {box.show_position(position)} open, which this "
-            f"strategy can reach. Give one of: {', '.join(map(spell, rivals))}.{others}"
+            f"strategy can reach. Give one of: {listed(rivals, spell)}.{others}"
         )
     return odds

@@ -12,9 +12,9 @@ from scipy.sparse.csgraph import connected_components
 from dicelab.games import slips
 from dicelab.games.outcomes import Gain
 from dicelab.games.walk import Walk
-from dicelab.refusals import Refusal, as_fraction, blame, one_of, show
+from dicelab.refusals import Refusal, as_fraction, blame, show
 from dicelab.rules import Objective, Rules
-from dicelab.table import Array, Table, spans
+from dicelab.table import Array, Table, spans, starts
 
 Rolls = Iterable[Any] | Mapping[Any, Any]
 
@@ -34,7 +34,7 @@ class Game(Rules):
     """
 
     strategies = ()
-    scores = ("score", "points")
+    scores = ("penalty", "points")
     walked = True
     columns = ("Position", "Roll", "Move", "After")
 
@@ -44,25 +44,26 @@ class Game(Rules):
         dice: Rolls | Callable[[Any], Rolls],
         moves: Callable[[Any, Any], Any],
         player: Callable[[Any], int] | None = None,
-        objective: Objective = "win",
+        objective: Objective | None = None,
     ) -> None:
         for name, function in ("moves", moves), ("player", player or moves):
             if not callable(function):
                 raise Refusal(f"{name} must be a function, not {show(function)}.")
-        if not callable(objective):
-            one_of("objective", objective, ("win", *self.scores, "rolls"))
-        self.objective = objective
+        self.check_objective(objective)
         self.start = start
         self._name = getattr(moves, "__name__", "moves")
-        walk = Walk(start, dice, moves)
+        with slips.without_chance("A function of this game", "leave all chance to the rolls"):
+            walk = Walk(start, dice, moves)
+            self._table = _arrange(walk, player)
         slips.check(walk)
         self._positions = walk.positions
         self._labels = dict(walk.number)
         self._rolls, self._moves = list(walk.roll_code), list(walk.move_code)
-        self._table = _arrange(walk, player)
         self._numbers = np.argsort(self._table.label)
         self.players = 2 if player else 1
-        self._mark = _mark(self._table, self.score("score"))
+        score = self.score("points")
+        self._mark = _mark(self._table, score)
+        self.objective = objective or (None if score.any() else "win")
 
     def __eq__(self, other: object) -> bool:
         """A game that is made again, as by rerunning its cell, is the same game.
@@ -156,7 +157,7 @@ def _arrange(walk: Walk, player: Callable[[Any], int] | None) -> Table:
             weight < 0, np.array([0, *walk.heavy], object)[-weight.clip(max=0)], weight
         )
     size = len(groups)
-    first_move = _starts(rivals)
+    first_move = starts(rivals)
     owner = np.repeat(np.arange(size, dtype=np.int32), groups)
     thrown = groups > 0
     thrown[owner[(groups[owner] == 1) & (roll == walk.roll_code.get(None, -1))]] = False
@@ -166,7 +167,7 @@ def _arrange(walk: Walk, player: Callable[[Any], int] | None) -> Table:
     wasted = np.zeros(size, weight.dtype)
     np.add.at(wasted, owner[idle], weight[idle])
 
-    exits = first_move[_starts(groups)]
+    exits = first_move[starts(groups)]
     graph = sparse.csr_array((np.ones(len(target), np.bool_), target.copy(), exits), (size, size))
     graph.sum_duplicates()  # on which SciPy 1.13 and 1.14 hang
     parts, part = connected_components(graph, connection="strong")
@@ -175,7 +176,7 @@ def _arrange(walk: Walk, player: Callable[[Any], int] | None) -> Table:
     label = np.lexsort((-np.arange(size), part)).astype(np.int32)
     number = np.argsort(label).astype(np.int32)
 
-    kept = spans(_starts(groups)[label], groups[label])
+    kept = spans(starts(groups)[label], groups[label])
     kept = kept[~idle[kept]]
     moves = spans(first_move[kept], rivals[kept])
     loops = parts < size or (target[moves] == np.repeat(owner[kept], rivals[kept])).any()
@@ -188,17 +189,17 @@ def _arrange(walk: Walk, player: Callable[[Any], int] | None) -> Table:
         second[choosing] = _seats(player, [walk.positions[number] for number in choosing])
     return Table(
         start=int(number[0]),
-        first_group=_starts(np.bincount(owner[kept], minlength=size)[label]),
+        first_group=starts(np.bincount(owner[kept], minlength=size)[label]),
         label=label,
         won=won[label],
         thrown=thrown[label],
         wasted=wasted[label],
-        first_move=_starts(rivals[kept]),
+        first_move=starts(rivals[kept]),
         roll=roll[kept],
         weight=weight[kept],
         action=action[moves],
         target=number[target[moves]],
-        cuts=_starts(np.bincount(part)).astype(np.int64) if loops else None,
+        cuts=starts(np.bincount(part)).astype(np.int64) if loops else None,
         second=second[label] if second.any() else None,
         gain=gain[label] if gain.any() else None,
     )
@@ -227,7 +228,3 @@ def _seats(player: Callable[[Any], int], positions: list[Any]) -> list[int]:
     except Exception as error:
         raise blame(error, f"player({show(position)})") from error
     return seats
-
-
-def _starts(lengths: Array) -> Array:
-    return np.cumsum(np.append(np.int32(0), lengths), dtype=np.int32)

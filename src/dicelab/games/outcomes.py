@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from dicelab.refusals import Refusal, flag, is_finite
+from dicelab.refusals import Refusal, is_finite
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,12 @@ class End:
 
     def __post_init__(self) -> None:
         if self.won is not True and self.won is not False:
-            object.__setattr__(self, "won", flag("won", self.won))
+            if getattr(self.won, "ndim", 0) or self.won not in (0, 1):
+                raise Refusal(
+                    f'won is True or False, not {self.won!r}. For a draw, play for "points", and '
+                    "let End(False, 0.5) stand between End(False, 0) and End(True, 1)."
+                )
+            object.__setattr__(self, "won", bool(self.won))
         _check_score(self.score)
 
 
@@ -28,8 +33,6 @@ class Gain:
     score: Any
 
     def __post_init__(self) -> None:
-        if self.position is None:
-            raise Refusal("A Gain leads to a position, or an end such as dl.WIN, and not to None.")
         _check_score(self.score)
 
 

@@ -13,8 +13,10 @@ from fractions import Fraction
 from itertools import count, islice
 from math import lcm
 from struct import pack
+from types import NoneType
 from typing import Any, NamedTuple, NoReturn
 
+import numpy as np
 import psutil
 
 from dicelab.games.outcomes import End, Gain
@@ -26,6 +28,7 @@ MOST_STEPS = 500_000  # from the start; a thin game grows slowly, and would be l
 MOST_ROLLS, DIGITS = 1_000_000, 4_000
 HUGE = 10**DIGITS
 BATCH = 8000  # calls
+_FLAGS = {bool, np.bool_}
 
 
 class Dice(NamedTuple):
@@ -50,7 +53,9 @@ class Walk:
         self._known_dice = dict[Any, Dice]()
         self.dice: Any = dice if callable(dice) else self._read_dice(dice, "dice")
 
-        _check_position(start, "start is")
+        # True and False are likely to be meant as a win and a loss, unless the start is one too.
+        self._slips = {NoneType} | (set() if type(start) in _FLAGS else _FLAGS)
+        self._check_position(start, "start is")
         self.positions = [start]
         self.number[start]
         process = psutil.Process()
@@ -71,11 +76,12 @@ class Walk:
                     bar.update(done - bar.n)
 
     def _expand(self, batch: list[Any]) -> None:
-        number = self.number
-        code = self.move_code
         known = len(self.number)
         fixed = self.dice if isinstance(self.dice, Dice) else None
-        target, action, rivals = [], [], []  # lists take numbers faster than arrays do
+        # Lists take numbers faster than arrays do.
+        target: list[int] = []
+        names: list[Any] = []
+        rivals = []
         for position in batch:
             if isinstance(position, _NOT_ASKED):
                 dice = self._no_roll() if isinstance(position, Gain) else _NO_DICE
@@ -86,35 +92,37 @@ class Walk:
             self.groups.append(len(dice.rolls))
             self.roll += dice.codes
             self.weight += dice.weights
+            afters: list[Any] = []
             try:
                 for roll in dice.rolls:
                     answer = moves(position, roll)
                     if isinstance(answer, dict) and answer:
-                        for move in answer:
-                            target.append(number[answer[move]])
-                            action.append(code[move])
+                        afters += answer.values()
+                        names += answer
                         rivals.append(len(answer))
                     else:
-                        target.append(number[answer])
-                        action.append(0)
+                        afters.append(answer)
+                        names.append(None)
                         rivals.append(1)
-                if None in number:
-                    raise Refusal("it returned None")
+                target += map(self.number.__getitem__, afters)
+                if not self._slips.isdisjoint(map(type, afters)):
+                    raise Refusal("it returned no position")
             except Exception as error:
-                self._find_fault(position, dice, error)
+                self._find_fault(moves, position, dice, error)
+        action = list(map(self.move_code.__getitem__, names))
         for whole, more in (self.target, target), (self.action, action), (self.rivals, rivals):
             whole.frombytes(pack(f"{len(more)}i", *more))  # twice as fast as `extend`
-        self.positions += list(islice(reversed(number), len(number) - known))[::-1]
+        self.positions += list(islice(reversed(self.number), len(self.number) - known))[::-1]
 
     def _no_roll(self) -> Dice:
         return self._read_dice([None], "a gain")
 
-    def _find_fault(self, position: Any, dice: Dice, error: Exception) -> NoReturn:
+    def _find_fault(self, moves: Any, position: Any, dice: Dice, error: Exception) -> NoReturn:
         """Ask again, and this time look closely at each answer."""
         for roll in dice.rolls:
             call = f"At the position {show(position)} and the roll {show(roll)}, moves"
             try:
-                answer = self.moves(position, roll)
+                answer = moves(position, roll)
             except Exception as again:
                 raise blame(again, call) from again
             if isinstance(answer, dict) and not answer:
@@ -123,11 +131,24 @@ class Walk:
                     "again."
                 ) from None
             for after in answer.values() if isinstance(answer, dict) else [answer]:
-                _check_position(after, f"{call} returned")
+                self._check_position(after, f"{call} returned")
         raise Refusal(
             f"At the position {show(position)}, moves failed once ({error}), but not when asked "
             "again: make it depend only on the position and the roll."
         ) from error
+
+    def _check_position(self, position: Any, said: str) -> None:
+        if type(position) in self._slips:
+            raise Refusal(
+                f"{said} {position}: give a position, or an end such as dl.WIN or dl.LOSS."
+            )
+        try:
+            hash(position)
+        except TypeError:
+            raise Refusal(
+                f"{said} {show(position)}, which is unhashable: use a tuple for a list, "
+                "and a frozenset for a set."
+            ) from None
 
     def dice_at(self, position: Any) -> Dice:
         try:
@@ -204,18 +225,6 @@ def _no_collecting() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
-
-
-def _check_position(position: Any, said: str) -> None:
-    if position is None:
-        raise Refusal(f"{said} None: give a position, or an end such as dl.WIN or dl.LOSS.")
-    try:
-        hash(position)
-    except TypeError:
-        raise Refusal(
-            f"{said} {show(position)}, which is unhashable: use a tuple for a list, "
-            "and a frozenset for a set."
-        ) from None
 
 
 def _whole_weights(weights: dict[Any, Any], name: str) -> dict[Any, int]:

@@ -1,11 +1,13 @@
 """nbconvert's HTML, with mathematics as MathML, which a browser sets without any script."""
 
+from os.path import isfile, join
 from typing import Any
+from urllib.parse import unquote
 
 from jinja2 import pass_context
 from math_core import LatexError, LatexToMathML
 from nbconvert import HTMLExporter
-from nbconvert.filters.markdown_mistune import InvalidNotebook, IPythonRenderer, MarkdownWithMath
+from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbconvert.preprocessors import CoalesceStreamsPreprocessor
 
 
@@ -34,11 +36,16 @@ class Exporter(HTMLExporter):
 
 
 class _Renderer(IPythonRenderer):
-    def image(self, text: str, url: str, title: str | None = None) -> str:
-        try:
-            return super().image(text, url, title)
-        except InvalidNotebook:  # the cell has lost that attachment
-            return super().image(text, "data:,", title)
+    def _src_to_base64(self, src: str) -> str | None:
+        """A picture as a data address; or None, which leaves it as it is."""
+        name = unquote(src)
+        if name.startswith("attachment:"):
+            kinds = self.attachments.get(name.removeprefix("attachment:"), {})
+            return next((f"data:{kind};base64,{''.join(kinds[kind])}" for kind in kinds), "data:,")
+        return super()._src_to_base64(name) if isfile(join(self.path, name)) else None
+
+    def _embed_image_or_attachment(self, src: str) -> str:
+        return self._src_to_base64(src) or src
 
     def inline_math(self, body: str) -> str:
         return _mathml(body, block=False) or super().inline_math(body)

@@ -32,8 +32,8 @@ def values(table: Table, score: Array, odds: Array, must_end: bool) -> Array:
 
 
 def visits(table: Table, odds: Array, start: int, kind: type) -> Array:
-    """How often a game that is sure to end passes through each position, on average."""
-    over = table.ended | ~table.reached(odds > 0, start)
+    """How often a game passes through each position, on average, until it ends or is trapped."""
+    over = table.ended | ~table.reached(odds > 0, start) | reach.stuck(table, odds > 0, table.ended)
     arrivals = passes.as_kind(np.arange(len(over)) == start, kind)
     with progress(None, "positions") as bar:
         return _widening(

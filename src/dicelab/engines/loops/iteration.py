@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, bicgstab
+from threadpoolctl import threadpool_limits
 
 from dicelab.jit import kernel
 from dicelab.table import Array
@@ -32,7 +33,9 @@ class Equations:
     def solve(self, b: Array, tolerance: float, watch: Array) -> Array | None:
         """x, within a relative `tolerance` at every position; or None. `watch[0]` stops it."""
         self.watch = watch
-        with np.errstate(all="ignore"):  # an iteration that blows up fails the tests below
+        # An iteration that blows up fails the tests below. BLAS's threads gain nothing on vectors,
+        # and on a busy machine they wait for one another.
+        with np.errstate(all="ignore"), threadpool_limits(1, "blas"):
             x, residual = self._refine(b)
             if x is None or not (x >= 0).all():
                 return None

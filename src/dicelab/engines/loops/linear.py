@@ -22,7 +22,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import spilu
 
-from dicelab.engines.loops.elimination import SOLVED, TOO_LONG, TOO_MUCH_WORK, Chain, eliminate
+from dicelab.engines.loops.elimination import SOLVED, TOO_LONG, Chain, eliminate
 from dicelab.engines.loops.iteration import Equations
 from dicelab.progress import watched
 from dicelab.refusals import Refusal
@@ -54,10 +54,7 @@ def solve(chain: Chain, known: Array, forwards: bool, bar: Any, most_work: float
     if x.dtype != object:
         _solve_in_floats(chain, x, forwards, TOLERANCE, bar)
         return x
-    parts = _in_turn(chain, forwards)
-    if most_work < np.inf and _is_too_much(chain, parts, most_work):
-        raise BeyondFloats
-    _, outcome = eliminate(chain, parts, x, forwards, (most_work, 0), [0, 0])
+    _, outcome = eliminate(chain, _in_turn(chain, forwards), x, forwards, (most_work, 0), [0, 0])
     if outcome != SOLVED:
         raise BeyondFloats
     bar.update(len(x))
@@ -86,14 +83,6 @@ def _solve_in_floats(chain: Chain, x: Array, forwards: bool, tolerance: float, b
         if forwards:
             x[:low] += x[low:high] @ outer
         parts = parts[done + 1 :]
-
-
-def _is_too_much(chain: Chain, parts: Array, most_work: float) -> bool:
-    """A rehearsal in floats, which finds that out far sooner than decimals would."""
-    rough = chain._replace(chance=chain.chance.astype(float))
-    x = np.zeros(len(chain.over))
-    watch = np.zeros(2, np.int64)
-    return eliminate(rough, parts, x, False, (most_work, 0.0), watch)[1] == TOO_MUCH_WORK
 
 
 def _eliminate(

@@ -52,33 +52,30 @@ def best_play(table: Table, aim: Aim) -> tuple[Worth, Array]:
 
 
 def _in_floats(search: "Search") -> Worth:
-    table, aim = search.table, search.aim
-    try:
-        worth = search.improve(aim.score)
-    except TooLong:
-        worth = _in_decimals(search)
-    choice = search.choice
-    lingering = ties.lingering_moves(table, aim, worth, choice, search.is_open())
-    if lingering is None:
-        return worth
-    try:
-        worth = _in_decimals(search)
-    except BeyondFloats:
-        search.choice = choice
-    # Decimals may have been too slow, and even they can be too short.
-    if ties.lingering_pays(table, aim, worth, search.choice, lingering):
-        raise BeyondFloats
-    return worth
-
-
-def _in_decimals(search: "Search") -> Worth:
+    with suppress(TooLong):
+        worth = search.improve(search.aim.score)
+        if _is_sure(search, worth, np.inf):
+            return worth
     moves = len(search.table.target)
     if moves > MOST_DECIMAL_MOVES:
         raise BeyondFloats
     with localcontext(prec=chains.DIGITS):
-        score = passes.as_kind(search.aim.score, Decimal)
-        value, size = search.improve(score, MOST_DECIMAL_STEPS // moves)
-    return Worth(value.astype(float), size.astype(float))
+        most_rounds = MOST_DECIMAL_STEPS // moves
+        worth = search.improve(passes.as_kind(search.aim.score, Decimal), most_rounds)
+        if not _is_sure(search, worth, most_rounds):
+            raise BeyondFloats
+    return Worth(worth.value.astype(float), worth.size.astype(float))
+
+
+def _is_sure(search: "Search", worth: Worth, most_rounds: float) -> bool:
+    """Whether all that ties may hide, over the longest stay that they allow, is negligible."""
+    doubts = ties.doubts(search.table, search.aim, worth, search.choice, search.is_open())
+    if doubts is None:
+        return True
+    tied, hidden = doubts
+    staying = Search(tied, Aim(hidden, 1, 1, True, False), search.bar)
+    most = staying.improve(hidden, most_rounds).value.astype(float)
+    return not (most > ties.RIGHT * worth.size.astype(float)).any()
 
 
 class Search:

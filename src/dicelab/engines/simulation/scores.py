@@ -8,6 +8,7 @@ from numpy.random import SeedSequence
 
 from dicelab.engines.simulation import tracks
 from dicelab.engines.simulation.threads import CHUNK, Chunks, share_out
+from dicelab.jit import kernel
 from dicelab.table import Array, Table
 
 
@@ -30,6 +31,13 @@ class Moments(NamedTuple):
         gap = other.mean - self.mean
         squares = self.squares + other.squares + self.uses * share * gap * gap
         return Moments(uses, self.mean + share * gap, squares)
+
+    def doubting(self, least: Array, most: Array) -> "Moments":
+        """With two made-up games at each extreme, as in Agresti and Coull's interval for a chance.
+
+        Then a rare score that has not come up yet cannot pass for one that never does.
+        """
+        return self.plus(Moments(np.array(4), (least + most) / 2, (most - least) ** 2))
 
     @property
     def sd(self) -> Array:
@@ -93,6 +101,32 @@ def tally_scores(
 
     share_out(work, int(edges[-1]), seed, threads)
     return pool.moments
+
+
+def extremes(
+    table: Table, chance: Array, scoring: Scoring, starts: Array | int
+) -> tuple[Array, Array]:
+    """The least and the most to be scored from each position that play from `starts` can reach.
+
+    A loop or a wasted roll may score without bound, so each counts as its one most extreme step.
+    """
+    made = (chance > 0) & table.reached(chance > 0, starts)[table.source]
+    cuts = np.arange(len(table.won) + 1) if table.cuts is None else table.cuts
+    arrays = cuts, table.first_exit, table.target, made
+    return -_most(*arrays, -scoring.score), _most(*arrays, scoring.score + (scoring.patience > 0))
+
+
+@kernel
+def _most(cuts: Array, first_exit: Array, target: Array, made: Array, score: Array) -> Array:
+    most = np.empty(len(score))
+    for part in range(len(cuts) - 1):
+        low, high = cuts[part], cuts[part + 1]
+        onward = 0.0 if first_exit[low] == first_exit[high] else -np.inf
+        for move in range(first_exit[low], first_exit[high]):
+            if made[move] and target[move] < low:
+                onward = max(onward, most[target[move]])
+        most[low:high] = onward + score[low:high].max()
+    return most
 
 
 def _lay(

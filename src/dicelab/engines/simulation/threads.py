@@ -5,15 +5,14 @@ results are sums of integers. So it does not matter which thread plays which chu
 """
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from threading import Lock
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 from numpy.random import SeedSequence
 
 from dicelab.engines.simulation import strides, tracks
-from dicelab.progress import progress
+from dicelab.progress import progress, watched_together
 from dicelab.table import Array, Table
 
 CHUNK = 2**18
@@ -67,29 +66,14 @@ def count_uses(
 def share_out(work: Callable[..., Any], games: int, seed: SeedSequence, threads: int) -> Any:
     """Run `work` on each thread, all drawing chunks from one queue, and add up the results."""
     queue = iter(range(0, games, CHUNK))
-    lock = Lock()
-    stop = np.zeros(1, np.uint32)
-    done = 0
 
-    def chunks() -> Chunks:
-        nonlocal done
-        size = 0
-        while not stop[0]:
-            with lock:
-                done += size
-                first = next(queue, None)
-            if first is None:
-                return
+    def chunks(watch: Array) -> Chunks:
+        for first in takewhile(lambda _: not watch[0], queue):
             size = min(CHUNK, games - first)
             stream = SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, first // CHUNK))
             yield first, size, tracks.new_state(stream)
+            watch[1] += size
 
     threads = min(threads, games // CHUNK + 1)
-    with progress(games, "games") as bar, ThreadPoolExecutor(threads) as pool:
-        try:
-            jobs = [pool.submit(work, chunks(), stop) for _ in range(threads)]
-            while wait(jobs, timeout=0.2).not_done:
-                bar.update(done - bar.n)
-        finally:
-            stop[0] = 1  # the kernels watch this, so Ctrl-C need not wait for a chunk
-    return sum(job.result() for job in jobs)
+    with progress(games, "games") as bar:
+        return sum(watched_together(lambda watch: work(chunks(watch), watch), bar, threads))

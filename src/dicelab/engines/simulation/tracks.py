@@ -228,6 +228,27 @@ def count_uses(
 
 
 @kernel
+def note_turns(
+    track: Array, start: int, games: int, state: Array, trail: Array, watch: Array
+) -> int:
+    """Fill `trail` with the turns of one game after another, and return how many there were."""
+    words = np.empty(BLOCK // 2, np.uint64)
+    draws = words.view(np.uint32)
+    place = start
+    for turn in range(len(trail)):
+        if place <= WON:
+            place = start
+            watch[1] += 1
+        if watch[1] == games or start <= WON or watch[0]:
+            return turn
+        if turn % BLOCK == 0:
+            fill(state, words)
+        trail[turn] = _turn(track, place, draws[turn % BLOCK])
+        place = track[trail[turn]]
+    return len(trail)
+
+
+@kernel
 def _wasted(patience: float, draw: int) -> float:
     """The wasted rolls before one that counts: a geometric number, from 32 random bits."""
     return np.floor(-patience * np.log((draw + 0.5) / 2**32)) if patience else 0.0

@@ -6,15 +6,14 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from fractions import Fraction
 from pathlib import Path, PurePath
 from typing import Any
 
-from dicelab.study.ipynb.values import Parameter, refuse_split_number
+from dicelab.study.ipynb.values import MADE_FROM_TEXT, Parameter, refuse_split_number
 
 _KINDS = {
     kind.__name__.lower(): kind
-    for kind in (bool, int, float, Fraction, str, list, tuple, dict, Path)
+    for kind in (bool, int, float, str, list, tuple, dict, Path, *MADE_FROM_TEXT)
 }
 _ARITHMETIC = ast.Constant | ast.BinOp | ast.UnaryOp | ast.List | ast.Tuple | ast.Dict
 _SIGNS = ast.operator | ast.unaryop | ast.Load
@@ -100,8 +99,8 @@ def source(value: Any) -> str:
     """Python for a value, which needs nothing to have been imported."""
     if isinstance(value, PurePath):
         return f'__import__("pathlib").Path({value.as_posix()!r})'
-    if isinstance(value, Fraction):
-        return f'__import__("fractions").{value!r}'
+    if (kind := type(value)) in MADE_FROM_TEXT:
+        return f'__import__("{kind.__module__}").{repr(value).removeprefix("datetime.")}'
     if isinstance(value, list):
         return f"[{', '.join(map(source, value))}]"
     return repr(value)
@@ -124,7 +123,7 @@ def _annotated(annotation: str) -> tuple[type | None, type | None] | None:
     """The type, and that of its items. One that allows several leaves the value to tell."""
     outer, _, inner = re.sub(r"(typing\.)?(optional|union)\[", "", annotation).partition("[")
     kinds, items = (
-        {_KINDS[word] for word in re.findall(r"\w+", part) if word in _KINDS}
+        {_KINDS[word] for word in re.findall(r"\w+\b(?!\.)", part) if word in _KINDS}
         for part in (outer, inner)
     )
     if len(kinds) == 1:
@@ -141,9 +140,9 @@ def _common(kinds: set[Any]) -> type | None:
 def _kind_of(value: ast.expr | None) -> type:
     if _is_path(value):
         return Path
-    if isinstance(value, ast.Call) and ast.unparse(value.func).split(".")[-1] == "Fraction":
-        return Fraction
-    return type(_constant(value))
+    called = ast.unparse(value.func) if isinstance(value, ast.Call) else ""
+    made = re.search(r"\b(Fraction|Decimal|date|datetime)(\.today|\.now|\.fromisoformat)?$", called)
+    return _KINDS[made[1].lower()] if made else type(_constant(value))
 
 
 def _is_path(value: ast.expr | None) -> bool:

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
 from os import PathLike
@@ -13,6 +14,12 @@ from typing import Any, NamedTuple
 from dicelab.refusals import Refusal, is_finite, one_of, whole
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+MADE_FROM_TEXT: dict[Any, tuple[Any, str]] = {
+    Fraction: (Fraction, "fraction, such as 1/3"),
+    Decimal: (Decimal, "decimal, such as 0.1"),
+    date: (date.fromisoformat, "date, such as 2026-12-25"),
+    datetime: (datetime.fromisoformat, "time, such as 2026-12-25T18:30"),
+}
 _NOTHING = ("", "none", "null", "~")
 
 
@@ -39,11 +46,12 @@ def clean(name: str, value: Any, parameter: Parameter) -> Any:
     if kind is int or kind is float:
         least, most = limits or (-float("inf"), float("inf"))
         return _read_number(name, value, kind, least, most)
-    if kind is Fraction:
+    if kind in MADE_FROM_TEXT:
+        make, example = MADE_FROM_TEXT[kind]
         try:
-            return Fraction(str(value).replace(" ", ""))
-        except (ValueError, ZeroDivisionError):
-            raise Refusal(f"{name} must be a fraction, such as 1/3, not {value!r}.") from None
+            return make(re.sub(r"^ +| +$| *(/) *", r"\1", str(value)))
+        except (ValueError, ArithmeticError):
+            raise Refusal(f"{name} must be a {example}, not {value!r}.") from None
     if kind is bool:
         if (text := str(value).strip().lower()) not in _FLAGS:
             raise Refusal(f"{name} must be true or false, not {value!r}.")

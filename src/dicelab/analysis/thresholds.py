@@ -1,0 +1,99 @@
+"""A rule that a person can remember: make this move once that number reaches a limit."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dicelab.analysis import goals
+from dicelab.analysis.limits import Search
+from dicelab.analysis.strategy import Strategy
+from dicelab.games.slips import without_chance
+from dicelab.refusals import FEW, Refusal, is_finite, listed, show
+from dicelab.rules import Objective, Rules, table_of
+from dicelab.table import Array
+
+Measure = Callable[[Any, Any], Any]  # of a position and a roll
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rule(goals.Aimed):
+    """What `thresholds` finds. It prints in words."""
+
+    rules: Rules
+    objective: Objective
+    move: Any
+    limits: pd.Series  # named for what is counted; inf means never
+    strategy: Strategy
+    value: float
+    cost: float
+    is_whole: bool  # whether it leaves no real choice to perfect play
+
+    def __repr__(self) -> str:
+        limits = self.limits
+        lines = [f"Choose {self.rules.show_move(self.move)} once {limits.name} is at least:"]
+        if len(limits) > FEW:
+            finite = limits[limits < np.inf]
+            span = f"from {finite.min():g} to {finite.max():g}"
+            lines += [f"  one of {len(finite):,} limits, {span}; in the other cases, never"]
+        else:
+            for keys, limit in zip(limits.index.to_frame().to_dict("records"), limits, strict=True):
+                when = ", ".join(f"{name} = {key}" for name, key in keys.items() if name)
+                lines += [f"  {when}{': ' * bool(when)}{limit:g}".replace(": inf", ": never")]
+        if not self.is_whole:
+            lines += ["Every other choice is left to perfect play."]
+        what = self.aim.split(maxsplit=2)[2]
+        seat = " as player 0, against perfect play," * (self.rules.players - 1)
+        lines += [f"Its {what}{seat} is {self.value:.6g}, and it gives away {self.cost:.3g}."]
+        return "\n".join(lines)
+
+
+def thresholds(
+    game: Rules,
+    move: Any,
+    at: Measure,
+    by: Mapping[str, Measure] | None = None,
+    objective: Objective | None = None,
+) -> Rule:
+    """Find the limits at which to make a move."""
+    objective = goals.chosen(game, objective)
+    table = table_of(game, "thresholds")
+    if not isinstance(by, Mapping | None) or not all(map(callable, [at, *(by or {}).values()])):
+        raise Refusal(
+            'at is a function of (position, roll), and by a dict of them: {"lead": lead}.'
+        )
+    move = game.as_move(move)
+    is_choice = (table.rivals > 1) & table.possible[table.owner]
+    made = _offers(game, move, is_choice)
+    positions, rolls, _ = game.situations(table.group[made])
+    situations = list(zip(positions, rolls, strict=True))
+    with without_chance("at, or one of by,", "leave all chance to the rolls"):
+        levels = [at(*situation) for situation in situations]
+        keys = {name: [key(*one) for one in situations] for name, key in (by or {}).items()}
+    if wrong := [level for level in levels if not is_finite(level)]:
+        raise Refusal(f"at returned {show(wrong[0])}: have it return a number for every choice.")
+    keys = keys or {"": [""] * len(made)}
+    cells = pd.DataFrame(keys).groupby(list(keys), dropna=False)
+
+    search = Search(game, objective, made, np.array(levels, float), cells.ngroup().to_numpy())
+    limits, odds, value, cost = search.run()
+    name = getattr(at, "__name__", "").replace("<lambda>", "") or "the number"
+    series = pd.Series(limits, cells.size().index, name=name)
+    is_choice[table.group[made]] = table.rivals[table.group[made]] > 2
+    is_whole = not (is_choice & ~game.no_choice()).any()
+    return Rule(game, objective, move, series, Strategy("rule", game, odds), value, cost, is_whole)
+
+
+def _offers(game: Rules, move: Any, is_choice: Array) -> Array:
+    """The table's moves that are this one, and have a rival."""
+    table = game.table
+    rivals = np.flatnonzero(is_choice[table.group])
+    codes = {game.read_move(code): code for code in pd.unique(table.action[rivals]).tolist()}
+    if move not in codes:
+        raise Refusal(
+            f"This game never offers {show(move)} beside another move. "
+            f"Give one that it does: {listed(codes) or 'it has none'}."
+        )
+    return rivals[table.action[rivals] == codes[move]]
