@@ -2,7 +2,9 @@
 
 import random
 from collections import Counter
-from itertools import product
+from functools import cache
+from itertools import combinations, product
+from math import prod
 
 import dicelab as dl
 
@@ -135,3 +137,42 @@ def duel(goal):
         return who, mine, theirs, total + roll, True
 
     return dl.Game((0, 0, 0, 0, False), lambda p: [None] if p[4] else D6, moves, lambda p: p[0])
+
+
+def zombie_dice():
+    """One turn. A position is the dice in the cup, the brains, feet and shotguns, and the score."""
+    faces = (3, 2, 1), (2, 2, 2), (1, 2, 3)  # of green, yellow and red: brains, feet, shotguns
+    full, none = (6, 4, 3), (0, 0, 0)
+
+    def plus(*counts):
+        return tuple(map(sum, zip(*counts, strict=True)))
+
+    def count(colours):
+        return tuple(colours.count(colour) for colour in range(3))
+
+    @cache
+    def throws(cup, feet):
+        ways = Counter()
+        pool = [colour for colour in range(3) for _ in range(cup[colour])]
+        kept = tuple(colour for colour in range(3) for _ in range(feet[colour]))
+        for drawn, n in Counter(combinations(pool, 3 - len(kept))).items():
+            for shown in product(range(3), repeat=3):
+                dice = list(zip(kept + drawn, shown, strict=True))
+                sides = (count([c for c, face in dice if face == side]) for side in range(3))
+                ways[count(drawn), *sides] += n * prod(faces[c][face] for c, face in dice)
+        return ways
+
+    def moves(position, roll):
+        cup, brains, feet, shots, score, chooses = position
+        if chooses:
+            if sum(cup) + sum(feet) < 3:
+                cup, brains = plus(cup, brains), none
+            return {"stop": dl.End(True, score), "go": (cup, brains, feet, shots, score, False)}
+        drawn, eaten, feet, shot = roll
+        shots, score = shots + sum(shot), score + sum(eaten)
+        if shots >= 3 or score >= 13:
+            return dl.End(shots < 3, score * (shots < 3))
+        return plus(cup, [-n for n in drawn]), plus(brains, eaten), feet, shots, score, True
+
+    start = full, none, none, 0, 0, False
+    return dl.Game(start, lambda p: [None] if p[5] else throws(p[0], p[2]), moves, None, "points")

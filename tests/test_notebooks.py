@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from fractions import Fraction
 from symtable import symtable
 
 import matplotlib.pyplot as plt
@@ -14,6 +15,7 @@ import papermill
 import pytest
 from helpers import ROOT
 
+import dicelab as dl
 from dicelab import plots
 from dicelab.study.ipynb import catalogue
 from dicelab.study.ipynb.notebook import read
@@ -121,6 +123,11 @@ def test_the_scorecards_note_on_his_counts_is_what_which_test_found():
 def test_charts_draw_the_data_that_they_are_given():
     ax = plots.heatmap("Rolls", pd.DataFrame([[21.56, 3.0]]), {})
     assert [text.get_text() for text in ax.texts] == ["21.6", "3"]
+    ax = plots.heatmap("Many", pd.DataFrame([[Fraction(n, 99) for n in range(99)]] * 99))
+    assert not ax.texts and ax.figure.get_figheight() < 7 and len(ax.get_xticks()) < 15
+    scores = dl.score_distribution(dl.ShutTheBox(4), exact=True)
+    heights = [bar.get_height() for bar in plots.columns("Scores", "x", "y", scores).patches]
+    assert heights == pytest.approx(list(scores))
     two = pd.DataFrame({"a": [0.5, 0.5], "b": [0.25, 0.75]}, [0, 50])
     bars = plots.columns("Two distributions", "x", "y", two).patches
     assert {(bar.get_y(), bar.get_width()) for bar in bars} == {(0, 20)}

@@ -12,109 +12,85 @@ is evaluated exactly, and kept only if it pays.
 from collections.abc import Iterator
 from itertools import pairwise, product, starmap
 from math import prod
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from dicelab.analysis import goals
 from dicelab.engines import passes
+from dicelab.engines.loops import reach
 from dicelab.engines.passes import TIE
 from dicelab.progress import progress
-from dicelab.refusals import Refusal
+from dicelab.refusals import FEW, Refusal
 from dicelab.rules import Objective, Rules
 from dicelab.table import Array
 
 TRY_ALL = 20_000_000  # moves, over all possible rules; each also costs as much as SET_UP moves
 SET_UP = 20_000
+FIRST_STEPS, MOST_STEPS = 2, 200  # from each start; and then from the better
 SELDOM = 1e-100  # as often as a choice counts that never comes up
 TRAP = -1e100  # the merit of play that need not end, where it must
+
+
+class Trial(NamedTuple):
+    merit: float  # the mean of the seats
+    rule: Array  # each cell's rung
+    often: Array  # how often each choice comes up
 
 
 class Search:
     def __init__(
         self, game: Rules, objective: Objective, made: Array, level: Array, cell: Array
     ) -> None:
+        """`made` has the table's move at each choice."""
         self.table = table = game.table
         self.aim = goals.goal(game, objective)
         best = goals.best_play(game, self.aim)
+        self.optimum = goals.defined(game, best.value, table.start)
+        self.slack = TIE * best.worth().size[table.start]
         self.perfect = best.odds()
         self.seats = range(game.players)
         self.seat = table.seat[table.source[made]].astype(int)
-        self.optimum = goals.defined(game, best.value, table.start)
-        self.slack = TIE * best.worth().size[table.start]
+        self.made = made
+        self.cell = cell
 
         sign = passes.signs(table, self.aim.sign)[table.source]
         merit = np.nan_to_num(sign * best.value[table.target], nan=TRAP)
         merit[self.perfect > 0] = np.inf  # of rivals that tie, it is one that does not stall
         merit[made] = -np.inf
-        self.made = made
         self.rival = passes.first_highest(table.first_move, merit)[table.group[made]]
-        self.cell = cell
 
-        # A pair as a complex number sorts by its cell, and then by its level.
+        # As a complex number, a pair sorts by its cell and then by its level.
         nevers = np.arange(cell.max() + 1) + complex(0, np.inf)
         self.rungs, rung = np.unique(np.append(cell + 1j * level, nevers), return_inverse=True)
         self.rung = rung[: len(made)]
         self.first = np.append(0, rung[len(made) :] + 1)
 
-        often = self._how_often(self.perfect)
+        _, often = self._play(self.perfect)
         self.as_perfect = self._best(self._sums((often + SELDOM) * self._edge(best.value)))
         usual = np.average(level, weights=often * self.perfect[made] + SELDOM)
         self.one_for_all = np.searchsorted(self.rungs, nevers.real + 1j * usual)
 
-    def run(self) -> tuple[Array, Array, float, float]:
-        """Each cell's limit; and the rule's odds, value and cost."""
+    def run(self) -> Array:
+        """Each cell's rung."""
         ladders = list(starmap(range, pairwise(self.first)))
         with progress(None, "rules") as self.bar:
             if prod(map(len, ladders)) * (len(self.perfect) + SET_UP) <= TRY_ALL:
-                starts = [max(map(np.array, product(*ladders)), key=lambda one: self._try(one)[0])]
-            else:  # the search is local, and each of these has traps that the other avoids
-                starts = [self.one_for_all, self.as_perfect]
-            merit, rule, values = max(map(self._climb, starts), key=lambda found: found[0])
-            if merit == TRAP:
+                trials = (self._try(np.array(rule)) for rule in product(*ladders))
+            else:  # the search is local, and each of these starts has traps that the other avoids
+                starts = self.one_for_all, self.as_perfect
+                trials = (self._climb(self._try(start), FIRST_STEPS) for start in starts)
+            best = self._climb(max(trials, key=attrgetter("merit")), MOST_STEPS)
+            if best.merit == TRAP:
                 raise Refusal("Play need not end under the rules that were tried. Try another at.")
 
-            often, gains = self._gains(rule, values)
-            is_reached = np.bincount(self.cell, often) > 0
-            lowest = np.where(is_reached, self._lowest(rule, often * gains), self.as_perfect)
-            if (last := self._try(lowest))[0] >= merit - self.slack:
-                merit, rule, values = last
-        ideal = self.aim.sign * self.optimum if len(self.seats) == 1 else 0
-        value = values[0].item(self.table.start)
-        return self.rungs[rule].imag, self._odds(rule), value, max(float(ideal - merit), 0.0)
+            sums = self._sums(best.often * self._edges(best.rule))
+            lowest = self._best(sums == np.repeat(sums[best.rule], np.diff(self.first)))
+            rule = np.where(np.bincount(self.cell, best.often), lowest, self.as_perfect)
+            return rule if self._try(rule).merit >= best.merit - self.slack else best.rule
 
-    def _climb(self, rule: Array) -> tuple[float, Array, list[Array]]:
-        found = self._try(rule)
-        while found[0] > TRAP:
-            merit, rule, values = found
-            often, gains = self._gains(rule, values)
-            trials = map(self._try, self._steps(rule, self._sums((often + SELDOM) * gains)))
-            if not (better := next((one for one in trials if one[0] > merit + self.slack), None)):
-                break
-            found = better
-        return found
-
-    def _steps(self, rule: Array, sums: Array) -> Iterator[Array]:
-        """Move every cell that promises to gain; then half as many, half as far; and so on."""
-        best = self._best(sums)
-        promise = sums[best] - sums[rule]
-        movers = np.argsort(-promise)[: np.count_nonzero(promise > self.slack)]
-        step = (best - rule)[movers]
-        while len(movers):
-            trial = rule.copy()
-            trial[movers] += step
-            yield trial
-            half = max(len(movers) // 2, abs(step[0]) > 1)
-            movers = movers[:half]
-            step = (step - np.fix(step / 2).astype(int))[:half]
-
-    def _try(self, rule: Array) -> tuple[float, Array, list[Array]]:
-        """Its mean merit over the seats, the rule itself, and the values with it in each seat."""
-        self.bar.update()
-        values = [goals.values(self.table, self.aim, self._odds(rule, s)) for s in self.seats]
-        merits = [(-1) ** seat * own[self.table.start] for seat, own in enumerate(values)]
-        return np.nan_to_num(self.aim.sign * np.mean(merits), nan=TRAP), rule, values
-
-    def _odds(self, rule: Array, seat: int | None = None) -> Array:
+    def odds(self, rule: Array, seat: int | None = None) -> Array:
         """The rule in one seat, or in all; and otherwise perfect play."""
         makes = self.rung >= rule[self.cell]
         own = slice(None) if seat is None else self.seat == seat
@@ -123,22 +99,53 @@ class Search:
         odds[self.rival[own]] = ~makes[own]
         return odds
 
-    def _gains(self, rule: Array, values: list[Array]) -> tuple[Array, Array]:
-        """For each choice, with the rule in its seat: how often it comes up, and the edge."""
-        often = [self._how_often(self._odds(rule, seat)) for seat in self.seats]
-        return np.choose(self.seat, often), np.choose(self.seat, [*map(self._edge, values)])
+    def _climb(self, best: Trial, most_steps: int) -> Trial:
+        for _ in range(most_steps):
+            trials = map(self._try, self._steps(best))
+            enough = best.merit + self.slack
+            if not (better := next((one for one in trials if one.merit > enough), None)):
+                break
+            best = better
+        return best
 
-    def _how_often(self, odds: Array) -> Array:
+    def _steps(self, best: Trial) -> Iterator[Array]:
+        """Move all cells that promise to gain; then half as many, half as far; then one by one."""
+        sums = self._sums((best.often + SELDOM) * self._edges(best.rule))
+        wanted = self._best(sums)
+        promise = sums[wanted] - sums[best.rule]
+        rank = np.argsort(np.argsort(-promise))
+        step = (wanted - best.rule) * (promise > self.slack)
+        while abs(step).sum() > 1:
+            yield best.rule + step
+            step = (step - np.fix(step / 2).astype(int)) * (2 * rank < np.count_nonzero(step))
+        for cell in np.flatnonzero((promise > self.slack) & (rank < FEW)):
+            yield best.rule + np.sign(wanted - best.rule) * (rank == rank[cell])
+
+    def _try(self, rule: Array) -> Trial:
+        self.bar.update()
+        values, often = zip(*(self._play(self.odds(rule, s)) for s in self.seats), strict=True)
+        merit = self.aim.sign * np.mean([(-1) ** seat * values[seat] for seat in self.seats])
+        return Trial(np.nan_to_num(merit, nan=TRAP), rule, np.choose(self.seat, often))
+
+    def _play(self, odds: Array) -> tuple[float, Array]:
+        """The value, and how often each choice comes up. Only what play reaches takes any time."""
         table = self.table
-        group = table.group[self.made]
-        return goals.visits(table, odds, table.start)[table.owner[group]] * table.roll_chance[group]
+        visits = goals.visits(table, odds, table.start)
+        is_trapped = self.aim.must_end and visits[reach.stuck(table, odds > 0, table.ended)].any()
+        often = visits[table.source[self.made]] * table.roll_chance[table.group[self.made]]
+        return np.nan if is_trapped else (visits * self.aim.score).sum(), often
+
+    def _edges(self, rule: Array) -> Array:
+        values = (goals.values(self.table, self.aim, self.odds(rule, s)) for s in self.seats)
+        return np.choose(self.seat, list(map(self._edge, values)))
 
     def _edge(self, value: Array) -> Array:
         """What the move is worth over its rival, to whoever chooses; 0 if they tie."""
-        sign = self.aim.sign * (-1) ** self.seat
-        ours, theirs = (sign * value[self.table.target[own]] for own in (self.made, self.rival))
-        edge = np.nan_to_num(ours, nan=TRAP) - np.nan_to_num(theirs, nan=TRAP)
-        return np.where(abs(edge) <= TIE * abs(ours), 0, edge)
+        merits = (
+            self.aim.sign * (-1) ** self.seat * value[self.table.target[[self.made, self.rival]]]
+        )
+        ours, theirs = np.nan_to_num(merits, nan=TRAP)
+        return np.where(abs(ours - theirs) <= TIE * abs(ours), 0, ours - theirs)
 
     def _sums(self, gains: Array) -> Array:
         """For each rung, the gains of its cell from the top down to it."""
@@ -148,8 +155,3 @@ class Search:
     def _best(self, merits: Array) -> Array:
         """Each cell's lowest rung of the highest merit."""
         return passes.first_highest(self.first, merits)
-
-    def _lowest(self, rule: Array, gains: Array) -> Array:
-        """Each cell's lowest rung that does just as well."""
-        sums = self._sums(gains)
-        return self._best(sums == np.repeat(sums[rule], np.diff(self.first)))

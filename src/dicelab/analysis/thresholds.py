@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dicelab.analysis import goals
+from dicelab.analysis.exact import evaluate
 from dicelab.analysis.limits import Search
 from dicelab.analysis.strategy import Strategy
 from dicelab.games.slips import without_chance
@@ -33,15 +34,15 @@ class Rule(goals.Aimed):
 
     def __repr__(self) -> str:
         limits = self.limits
-        lines = [f"Choose {self.rules.show_move(self.move)} once {limits.name} is at least:"]
+        words = limits.map("{:g}".format).replace("inf", "never")
         if len(limits) > FEW:
             finite = limits[limits < np.inf]
-            span = f"from {finite.min():g} to {finite.max():g}"
-            lines += [f"  one of {len(finite):,} limits, {span}; in the other cases, never"]
+            said = (
+                f"one of {len(finite):,} limits from {finite.min():g} to {finite.max():g}, or never"
+            )
         else:
-            for keys, limit in zip(limits.index.to_frame().to_dict("records"), limits, strict=True):
-                when = ", ".join(f"{name} = {key}" for name, key in keys.items() if name)
-                lines += [f"  {when}{': ' * bool(when)}{limit:g}".replace(": inf", ": never")]
+            said = f"\n{words.to_string()}" if limits.index.names[0] else words.iloc[0]
+        lines = [f"Choose {self.rules.show_move(self.move)} once {limits.name} reaches: {said}"]
         if not self.is_whole:
             lines += ["Every other choice is left to perfect play."]
         what = self.aim.split(maxsplit=2)[2]
@@ -78,12 +79,16 @@ def thresholds(
     cells = pd.DataFrame(keys).groupby(list(keys), dropna=False)
 
     search = Search(game, objective, made, np.array(levels, float), cells.ngroup().to_numpy())
-    limits, odds, value, cost = search.run()
+    rule = search.run()
     name = getattr(at, "__name__", "").replace("<lambda>", "") or "the number"
-    series = pd.Series(limits, cells.size().index, name=name)
+    limits = pd.Series(search.rungs[rule].imag, cells.size().index, name=name)
+    strategy = Strategy("rule", game, search.odds(rule))
+    seated = (Strategy("rule", game, search.odds(rule, seat)) for seat in search.seats)
+    value, *as_second = (float(evaluate(game, one, objective)) for one in seated)
+    cost = abs(as_second[0] - value) / 2 if as_second else abs(search.optimum - value)
     is_choice[table.group[made]] = table.rivals[table.group[made]] > 2
     is_whole = not (is_choice & ~game.no_choice()).any()
-    return Rule(game, objective, move, series, Strategy("rule", game, odds), value, cost, is_whole)
+    return Rule(game, objective, move, limits, strategy, value, cost, is_whole)
 
 
 def _offers(game: Rules, move: Any, is_choice: Array) -> Array:

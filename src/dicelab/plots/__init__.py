@@ -11,6 +11,7 @@ from dicelab.plots.charts import (
     lines,
     ranges,
     spreads,
+    thresholds,
 )
 from dicelab.plots.palette import fruit
 from dicelab.plots.pieces import box_rows, moves, orchards, preferences
@@ -36,4 +37,5 @@ __all__ = [
     "preferences",
     "ranges",
     "spreads",
+    "thresholds",
 ]

@@ -4,18 +4,24 @@ Each returns its axes, to restyle or save. The figure shows when the cell ends.
 """
 
 from collections.abc import Mapping, Sequence
+from math import ceil
 from textwrap import fill
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from dicelab.analysis.sampling import wilson
-from dicelab.plots.palette import INK
-from dicelab.plots.style import colour, colours_for, quiet, titled
+from dicelab.analysis.thresholds import Rule
+from dicelab.plots.palette import INK, RED
+from dicelab.plots.style import WIDTH, colour, colours_for, quiet, titled
+
+MOST_LABELS = 14  # along a side of a heatmap; more would run into one another
+NEVER = "#f6d7a7"
 
 
 def _percent(share: float, _: Any) -> str:
@@ -64,9 +70,14 @@ def bars(
 
 
 def columns(
-    title: str, xlabel: str, ylabel: str, shares: pd.DataFrame, stacked: bool | None = None
+    title: str,
+    xlabel: str,
+    ylabel: str,
+    shares: pd.DataFrame | pd.Series,
+    stacked: bool | None = None,
 ) -> Axes:
     """A bar at each number of the index. The columns are stacked if they are parts of one whole."""
+    shares = pd.DataFrame(shares).astype(float)
     if stacked is None:
         stacked = not shares.sum().max() <= 1.001 < shares.sum().sum()
     ax = chart(title, xlabel, ylabel, "y")
@@ -160,21 +171,29 @@ def heatmap(
 
     If all lie from 0 to 1 they are shown as chances, unless there is a `style`, such as "{:.1f}".
     """
-    least, most = chances.min().min(), chances.max().max()
+    chances = chances.astype(float)
+    numbers = chances.where(chances != np.inf)
+    least, most = numbers.min().min(), numbers.max().max()
     if not style and least >= 0 and most <= 1 + 1e-9:
         least, most = 0, 1
     else:
         style = style or ("{:,.0f}" if max(most, -least) >= 100 else "{:.3g}")
-    shades = (chances.astype(float) - least) / (most - least or 1)
-    ax = chart(title, chances.columns.name, chances.index.name, height=1.6 + 0.33 * len(chances))
-    ax.imshow(shades, cmap="Blues", vmin=0, vmax=1.15, origin="lower", aspect="auto")
-    ax.set_xticks(range(chances.shape[1]), chances.columns)
-    ax.set_yticks(range(chances.shape[0]), chances.index)
+    height = min(1.6 + 0.33 * len(chances), WIDTH)
+    ax = chart(title, chances.columns.name, chances.index.name, height=height)
+    top = least + 1.15 * (most - least or 1)  # which keeps the darkest blue for no cell
+    image = ax.imshow(numbers, cmap="Blues", vmin=least, vmax=top, origin="lower", aspect="auto")
+    for axis, labels in (ax.xaxis, chances.columns), (ax.yaxis, chances.index):
+        step = 1 if len(labels) <= MOST_LABELS else 5 * ceil(len(labels) / 50)
+        axis.set_ticks(range(0, len(labels), step), labels[::step])
     ax.grid(False)
-    for (y, x), chance in np.ndenumerate(chances.to_numpy()):
-        ink = "white" if shades.iloc[y, x] > 0.65 else INK
-        text = _cell_text(chance, style)
-        ax.text(x, y, text, ha="center", va="center", color=ink, fontsize=10, in_layout=False)
+    if max(chances.shape) > MOST_LABELS:
+        scale = ax.figure.colorbar(image, format=lambda x, _: _cell_text(x, style))
+        scale.ax.set_ylim(top=most)
+    else:
+        for (y, x), chance in np.ndenumerate(chances.to_numpy()):
+            ink = "white" if least + 0.57 * (top - least) < chance < np.inf else INK
+            text = _cell_text(chance, style)
+            ax.text(x, y, text, ha="center", va="center", color=ink, fontsize=10, in_layout=False)
     edges = INK, colour("fewest")
     for (label, (row, column)), edge in zip((marks or {}).items(), edges, strict=False):
         if row in chances.index and column in chances.columns:
@@ -183,9 +202,31 @@ def heatmap(
     return _legend(ax)
 
 
+def thresholds(title: str, rule: Rule) -> Axes:
+    """A rule from `dl.thresholds`: a bar for each limit; or a map, if they go by two things."""
+    limits = rule.limits
+    if limits.index.nlevels != 2:
+        names = limits.index.to_frame().to_dict("records")
+        labels = [", ".join(f"{k}: {v}" for k, v in keys.items() if k) for keys in names]
+        never = limits == np.inf
+        ax = bars(title, limits.name, limits.mask(never, 0).set_axis(labels), "{:g}")
+        for text in np.array(ax.texts)[never]:
+            text.set(text="never", color=RED)
+        return ax
+    grid = limits.unstack(0)
+    ax = heatmap(title, grid, style="{:g}")
+    never = np.where(grid == np.inf, 1, np.nan)
+    ax.imshow(never, cmap=ListedColormap([NEVER]), origin="lower", aspect="auto")
+    ax.fill([], fc=NEVER, label="never")
+    ax.set_title(f"the limit on {limits.name}", weight="normal")
+    return _legend(ax)
+
+
 def _cell_text(chance: float, style: str) -> str:
     if pd.isna(chance):
         return ""
+    if chance == np.inf:
+        return "never"
     if style:
         return style.format(chance)
     if 0.995 <= chance < 1:
