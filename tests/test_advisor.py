@@ -116,7 +116,7 @@ def test_a_game_survives_a_stray_tap_other_rules_and_a_reload(phone):
         "one_die=low_sum"
     )
     assert phone.open("game=box").open_tiles() == list("1246789")
-    assert "is kept" in phone.open("game=box&tiles=10").text("notice")
+    assert len(phone.open("game=box&tiles=10").open_tiles()) == 10
     assert phone.open("game=box").open_tiles() == list("1246789")
     assert "Setting up" in phone.tap("#menu set piece:2").text("pad")
     assert phone.tap("begin").open_tiles() == list("12346789")
@@ -176,7 +176,7 @@ def test_the_orchard(phone):
     promised = float(orchard_value(dl.Orchard(picks=2), "optimal", "win", ((0, 1, 3, 3), 2, 2)))
     assert phone.text("status") == f"Chance to win: {promised:.2%} Pick yellow + blue."
     assert "63.77%" in phone.tap("piece:2 piece:3").text("status")
-    assert "Every move was best" in phone.tap("roll:raven roll:raven").text("turns")
+    assert "Every move since was best" in phone.tap("roll:raven roll:raven").text("turns")
     assert "over 99.99%" in phone.open("game=orchard&trees=1&fruit=1&raven=60").text("status")
 
 
@@ -225,7 +225,7 @@ def test_its_pictures_show_a_turn(phone):
 
 IN_FIREFOX = """<script>
 for (const key of ["roll:9", "move:8"]) document.querySelector(`[data-key="${key}"]`).click();
-dump(`Shown: ${document.getElementById("status").textContent} Stored: ${store.save()}\\n`);
+dump(`Shown: ${document.getElementById("status").textContent} Stored: ${!store.failed}\\n`);
 </script>"""
 
 

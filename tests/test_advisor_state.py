@@ -12,6 +12,7 @@ from helpers import ROOT, notebook
 from phones import Phone, both_ways
 
 import dicelab as dl
+from dicelab.advisor import BoxAdvisor
 from dicelab.runner.cli import main
 
 pytestmark = pytest.mark.slow
@@ -276,10 +277,10 @@ def test_set_up_keeps_the_scores_and_gets_a_stuck_game_going(phone):
 OLD_KEY = "dicelab advisor 1 []"
 
 
-def upgraded(phone, file):
+def upgraded(phone, file, key=OLD_KEY):
     stored = (ROOT / "tests/stored" / file).read_text("utf-8")
     script = "([key, text]) => { localStorage.clear(); localStorage[key] = text; }"
-    phone.open().page.evaluate(script, [OLD_KEY, stored])
+    phone.open().page.evaluate(script, [key, stored])
     phone.open()
     return stored
 
@@ -308,6 +309,72 @@ def test_games_stored_by_release_1_2_open_whole(phone):
         assert phone.open(link).open_tiles() == list("1234567")
     assert phone.tap("#undo " * 5).open_tiles() == list("12345679")
     assert phone.page.evaluate("(key) => localStorage[key]", OLD_KEY) == stored
+
+
+def test_games_stored_by_release_1_3_open_whole(phone):
+    upgraded(phone, "advisor_2.json", "dicelab advisor 2 []")
+    assert "91.58% One pick left" in phone.text("status")
+    assert phone.open("game=box").open_tiles() == list("12345678")
+    assert phone.tap("#redo").open_tiles() == list("1234567")
+    phone.open("game=box&tiles=10&aim=match&players=3")
+    assert phone.page.get_by_label("Tile 3, picked").count() and "1" not in phone.open_tiles()
+    assert phone.tap("#undo " * 3).open_tiles() == list("123456789")
+
+
+FILL = """() => {
+    for (let size = 2 ** 22, n = 0; size >= 1; ) {
+        try { localStorage[n++] = "x".repeat(size); } catch { size /= 2; }
+    }
+}"""
+WARNING = "not storing your play"
+
+
+@both_ways
+def test_when_storage_fills_it_warns_and_promises_nothing_until_a_save_works(phone):
+    phone.open("game=box").tap("roll:9 move:8").page.evaluate(FILL)
+    for keys in "roll:8", "move:7", "roll:7 move:6", "#menu":
+        assert WARNING in phone.tap(keys).text("notice")
+    assert "loses nothing" not in phone.text("panel")
+    said = choose(phone.tap("cancel"), tiles="10").text("notice")
+    assert WARNING in said and "is kept" not in said
+    phone.page.evaluate("localStorage.clear()")
+    assert WARNING not in phone.tap("roll:10").text("notice")
+    assert phone.open("game=box").open_tiles() == list("123456")
+
+
+def test_another_tab_never_replaces_play_that_is_not_stored(phone):
+    other = Phone(phone.page.context, phone.address).open("game=box&tiles=10")
+    other.tap("roll:10 move:9 roll:9 move:8 #undo #undo")
+    phone.open("game=box").tap("roll:9 move:8").page.evaluate(FILL)
+    phone.tap("roll:8 move:7 roll:7 move:6")
+    other.tap("#undo")
+    stored = other.page.evaluate("store.failed || store.text")
+    phone.page.wait_for_function("(text) => store.text === text", arg=stored)
+    assert phone.open_tiles() == list("123456") and WARNING in phone.text("notice")
+
+
+def test_a_roll_that_waits_for_its_move_is_not_dropped(phone):
+    phone.open("game=orchard").tap("roll:basket roll:1")
+    assert "One pick is left" in phone.text("notice") and "4 green" in phone.text("board")
+    assert "The 8 has not been played" in phone.open("game=box").tap("roll:8 roll:5").text("notice")
+    assert phone.tap("move:7").open_tiles() == list("12345679")
+
+
+def test_a_review_says_that_it_counts_from_the_set_up(phone):
+    phone.open("game=box&tiles=4").tap("roll:4 move:0,2 #menu set piece:1 begin roll:4 move:3")
+    assert "counts from the set-up" in phone.text("turns")
+    assert "Every move was best" not in phone.text("turns")
+
+
+def test_a_new_tab_and_a_frame_say_nothing_untrue(phone):
+    phone.open("game=box").tap("roll:9 move:8 #menu")
+    assert "address holds the rules" in phone.text("panel")
+    assert phone.open("game=box&tiles=10").text("notice") == ""
+    phone.page.set_content(BoxAdvisor(dl.ShutTheBox(10))._repr_html_())
+    frame = phone.page.frame_locator("iframe")
+    frame.locator("#menu").click()
+    assert "address" not in frame.locator("#panel").inner_text()
+    assert "have changed" not in frame.locator("#notice").inner_text()
 
 
 def test_everything_is_in_sight_at_320_pixels(phone):

@@ -5,7 +5,9 @@ import json
 import os
 import re
 import subprocess
+from datetime import date, datetime
 from fractions import Fraction
+from pathlib import Path
 
 import nbformat
 import pandas as pd
@@ -30,6 +32,9 @@ big = 10**6
 total = 2 * nights
 from fractions import Fraction
 chance = Fraction(1, 6)
+import datetime as dt
+day: dt.date = None
+start = dt.datetime.now()
 """
 
 
@@ -55,6 +60,8 @@ def planned(path, **given):
         ("big", "2,000", 2000),
         ("chance", "1/3", Fraction(1, 3)),
         ("chance", "0.1", Fraction(1, 10)),
+        ("day", "2026-12-25", date(2026, 12, 25)),
+        ("start", "2026-12-25 18:30", datetime(2026, 12, 25, 18, 30)),
     ],
 )
 def test_a_value_is_read_by_the_type_of_its_default(name, typed, meant, tmp_path):
@@ -201,19 +208,22 @@ here = %pwd
 import fractions
 chance = fractions.Fraction(1, 6)
 strategy_file = "mine.csv"
+from datetime import date
+day: date = date.today()
 """
 GRID = """\
 study: n.ipynb
 parameters:
   {seed: 2, raven: 3, bonus: 5, quick: false, rounds: 9, a: 7, c: 8, out: 2026_12, x: 2,
    pair: [[5, 6]], prices: {b: "007", 3: x, c: 1e3}, name: "007", strategy_file: new/mine.csv,
-   chance: 1/3}
+   chance: 1/3, day: 2026-12-25}
 """
 MEANT = {
     "random.random() == random.Random(2).random()": True,
     "rules, total, games, rounds": ({"raven": 3}, 15, 1000, 9),
     "a, b, c, d, pair": (7, 1, 8, 1, (5, 6)),
     "out == Path('2026_12'), name": (True, "007"),
+    "day == date(2026, 12, 25)": True,
     "prices": {"b": "007", 3: "x", "c": 1000},
     "sizes, x, mixed, here == str(Path.cwd())": ([1, 100], 2, (1, "a"), True),
     "open(strategy_file).read(), str(2 * chance)": ("new", "2/3"),
@@ -251,6 +261,19 @@ def test_a_page_sets_mathematics_rightly_or_as_typed_and_survives_a_lost_picture
     html = page(book, read(path), [])
     assert html.count("<mtr>") == 2 and "x&lt;b</mtext>" in html
     assert r"$\odd{x&lt;b}$" in html and 'alt="a die"' in html
+
+
+def test_a_page_holds_its_pictures_however_they_are_named(tmp_path):
+    path = notebook(tmp_path / "n.ipynb", "a = 1")
+    (tmp_path / "img").mkdir()
+    for name in "a b.png", "würfel.png":
+        (tmp_path / "img" / name).write_bytes(b"die")
+    prose = """![to do]() ![](img) ![](img/a%20b.png) ![](img/würfel.png) <img src="img/a b.png">
+    <img src="attachment:a.png"> ![](attachment:b%20c.png)"""
+    attached = {name: {"image/png": "ZGll"} for name in ("a.png", "b c.png")}
+    book = nbformat.read(path, 4)
+    book.cells.append(nbformat.v4.new_markdown_cell(prose, attachments=attached))
+    assert page(book, read(path), []).count("data:image/png;base64,ZGll") == 5
 
 
 @pytest.mark.slow
@@ -362,7 +385,8 @@ def test_a_sweep_reuses_nothing_unless_it_is_asked_to(tmp_path, capsys):
     assert list(rows.status) == ["failed", "done", "done"]
     assert list(rows.y[1:]) == [4, 9] and rows["n.status"][1] == "'=a"
     assert len(list(out.glob("*.failed/notebooks/n.ipynb"))) == 1
-    assert not [p for p in out.rglob("*.*") if str(tmp_path).encode() in p.read_bytes()]
+    files = filter(Path.is_file, out.rglob("*"))
+    assert not [file for file in files if str(tmp_path).encode() in file.read_bytes()]
     page = (out / "index.html").read_text("utf-8")
     assert re.findall("<th>(.*?)</th>", page) == ["Run", "n", "y"] and "<b>" not in page
     links = re.findall('href="(.*?)"', page)

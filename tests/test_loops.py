@@ -6,6 +6,8 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from scipy.sparse.linalg import bicgstab
+from threadpoolctl import threadpool_info
 
 import dicelab as dl
 from dicelab.articles import beside_published
@@ -244,3 +246,14 @@ def test_project_euler_640():
     dice = {(a, b): 2 - (a == b) for a in D6 for b in range(a, 7)}
     least = dl.evaluate(dl.Game(2**13 - 2, dice, turn), objective="rolls")
     assert len(beside_published("Euler640", {"optimal": least})) == 1
+
+
+def test_an_iteration_has_one_blas_thread(monkeypatch):
+    def counting(*arguments, **options):
+        threads.update(one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas")
+        return bicgstab(*arguments, **options)
+
+    threads = set()
+    monkeypatch.setattr("dicelab.engines.loops.iteration.bicgstab", counting)
+    dl.evaluate(tangle(3001, 1e-3))
+    assert threads == {1}

@@ -35,6 +35,11 @@ def test_a_mistyped_value_is_refused_before_anything_heavy_is_loaded():
     assert "dicelab.runner.plan" in loaded and not {"numba", "nbformat"} & set(loaded)
 
 
+def test_a_containers_quota_counts():
+    job = "from dicelab.refusals import cores; print(cores())"
+    assert python(job, LOKY_MAX_CPU_COUNT="1", NUMBA_NUM_THREADS="") == "1\n"
+
+
 def test_imports_point_one_way():
     layers = [
         "games",

@@ -1,6 +1,7 @@
 """Parameters, run folders and verdicts."""
 
 import copy
+import ntpath
 from pathlib import Path
 
 import pandas as pd
@@ -220,3 +221,10 @@ def test_a_link_changes_with_its_file(tmp_path):
     assert len(links) == 2
     own = pd.DataFrame({"Left": ["yes"], "Open": [3], "Tree": [2], "Best": [1]})
     assert tidy(own).to_numpy().tolist() == [["yes", 3, 2, 1]]
+
+
+def test_a_link_to_another_drive_is_the_plain_path(tmp_path, monkeypatch):
+    run = Run("1_game_space", run_dir=tmp_path)
+    run.save({}, {"card.pdf": b"one"})
+    monkeypatch.setattr("os.path.relpath", lambda path: ntpath.relpath("Z:/runs", "C:/notebooks"))
+    assert run.link("card.pdf").startswith(f"[card.pdf]({tmp_path}/linked/")

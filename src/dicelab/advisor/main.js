@@ -20,14 +20,19 @@ const chooser = /** @type {HTMLSelectElement} */ (byId("game"));
 /** @type {import("./play.js").Position | null} A position that is being set up. */
 let draft = null;
 
+/** @type {import("./play.js").Game | null} What was last drawn. */
+let shown = null;
+
 const shownGame = () => store.game.rules.game;
 const canRedo = () => store.can(1) && !draft && panel.hidden;
 
 /** @param {string} notice */
 function draw(notice) {
-  const now = replay(store.game);
+  shown = store.game;
+  const now = replay(shown);
   const focused = document.activeElement?.getAttribute("data-key");
-  put("notice", [notice]);
+  const warning = store.failed ? "This browser is not storing your play, so a reload would lose it." : "";
+  put("notice", [`${notice} ${warning}`.trim()]);
   put("menu", panel.hidden ? [el("b", {}, "Rules: "), rulesWords(now.rules)] : ["Done"]);
   chooser.value = now.rules.game;
   byId("menu").ariaExpanded = String(!panel.hidden);
@@ -66,10 +71,11 @@ function take(more, hand) {
   store.push({ rules, start, steps: [...steps.filter(({ move, set }) => move || set), ...more], hand });
 }
 
-/** Why a roll must wait, if a move is half made. */
+/** Why a roll must wait, if the last one has not been played in full. */
 function unfinished() {
-  const { rules, picked, options } = replay(store.game);
-  if (!picked.length) return "";
+  const { rules, waiting, picked, options } = replay(store.game);
+  if (!waiting) return "";
+  if (rules.game === "box" && !picked.length) return `The ${waiting.roll} has not been played. Tap a move, or Undo.`;
   if (rules.game === "box") return "The move is not finished. Tap the rest of it, or Undo.";
   const { length } = options[0].rest;
   return `${length === 1 ? "One pick is" : `${length} picks are`} left from the basket. Tap a tree, or Undo.`;
@@ -146,7 +152,7 @@ const ACTIONS = {
   menu() {
     if (!panel.hidden) return applyRules();
     [draft, panel.hidden] = [null, false];
-    put("panel", drawPanel(store.game.rules));
+    put("panel", drawPanel(store.game.rules, !store.failed));
   },
   undo: () => (draft || !panel.hidden ? leave() : store.go(-1)),
   redo: () => (canRedo() ? store.go(1) : undefined),
@@ -154,18 +160,18 @@ const ACTIONS = {
 
 /** Carry out an action, store the result, and draw it. @param {() => string | void} action */
 function act(action) {
-  const before = store.game;
   let notice;
   try {
     notice = action();
   } catch (error) {
     notice = /** @type {Error} */ (error).message;
   }
-  const { rules, steps } = store.game;
-  if (rules.game === before.rules.game && toLink(rules) !== toLink(before.rules) && before.steps.length) {
+  store.save();
+  const { rules } = store.game;
+  const changed = shown?.rules.game === rules.game && toLink(shown.rules) !== toLink(rules);
+  if (changed && shown?.steps.length && !store.failed) {
     notice ||= "The rules have changed. Your game under the other rules is kept, and comes back with them.";
   }
-  if (!store.save() && steps.length === 1) notice ||= "This browser will not store the game, so a reload would lose it.";
   draw(notice || "");
 }
 
@@ -219,8 +225,8 @@ chooser.addEventListener("change", () => {
 });
 panel.addEventListener("change", () => {
   const typed = /** @type {any} */ (Object.fromEntries(new FormData(panel)));
-  for (const [name, { shown }] of Object.entries(FIELDS[shownGame()])) {
-    panel[name].parentElement.hidden = shown?.(typed) === false;
+  for (const [name, field] of Object.entries(FIELDS[shownGame()])) {
+    panel[name].parentElement.hidden = field.shown?.(typed) === false;
   }
 });
 addEventListener("hashchange", () => (store.catchUp(), act(followLink)));

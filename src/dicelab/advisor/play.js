@@ -17,7 +17,7 @@ import { layBox, scoreOf, solveBox, solveMatch, solveOrchard, sum, ties, tilesOf
  * @typedef {{move: number[], next: Position, value: number, cost: number}} Option
  * @typedef {{dice: number, value: number, cost: number}} Throw
  * @typedef {{seat: number, before: number, after: number, roll: number | string, move: number[], luck: number, cost: number,
- *   better: number[] | null, betterDice: number}} Turn
+ *   better: number[] | null, betterDice: number, setUp: boolean}} Turn
  * @typedef {object} Engine  Values are for the player whose turn it is, and higher is better.
  * @property {(at: Position) => number} value
  * @property {(at: Position) => boolean} won
@@ -142,9 +142,11 @@ export function replay({ rules, start, steps, hand = {} }) {
   /** @type {Turn[]} */
   let turns = [];
   let at = start;
+  let setUpFor = -1; // a seat
   for (const step of steps) {
     if (step.set) {
       at = step.set;
+      setUpFor = at.scores.length;
       turns = turns.filter(({ seat }) => seat < at.scores.length); // this player begins afresh
       continue;
     }
@@ -166,6 +168,7 @@ export function replay({ rules, start, steps, hand = {} }) {
       cost: thrown.cost + made.cost,
       better: made.cost ? options[0].move : null,
       betterDice: thrown.cost ? throws[0].dice : 0,
+      setUp: setUpFor === at.scores.length,
     });
     at = made.next;
     if (at.stuck && rules.aim === "match" && at.scores.length + 1 < rules.players) {

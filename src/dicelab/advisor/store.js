@@ -21,6 +21,9 @@ export class Store {
     this.text = null;
     /** @type {Map<string, History>} By the link to their rules. The last is the latest used. */
     this.histories = new Map();
+    /** @type {Set<string>} The links of those with play that is not stored. No other tab replaces them. */
+    this.unsaved = new Set();
+    this.failed = false; // the last save
     /** @type {History} The one on show. */
     this.history = { games: [newGame(fromLink("game=box"))], now: 0 };
   }
@@ -37,6 +40,7 @@ export class Store {
     const room = Math.min(MOST_STEPS, Math.ceil(LONGEST_HISTORY / text.length));
     const games = [...this.history.games.slice(0, this.history.now + 1), game].slice(-room);
     Object.assign(this.history, { games, now: games.length - 1 });
+    this.unsaved.add(toLink(game.rules));
   }
 
   /** Go on with the game under these rules, or begin one. @param {import("./rules.js").Rules} rules */
@@ -74,6 +78,7 @@ export class Store {
       throw new Error("The rest of the stored game was damaged, and has been dropped.");
     }
     this.history.now += by;
+    this.unsaved.add(toLink(this.game.rules));
   }
 
   save() {
@@ -85,11 +90,12 @@ export class Store {
     }
     try {
       localStorage.setItem(this.key, text);
+      this.text = text;
+      this.unsaved.clear();
+      this.failed = false;
     } catch {
-      return false;
+      this.failed = true;
     }
-    this.text = text;
-    return true;
   }
 
   /** @returns {"nothing new" | "read" | "damaged"} */
@@ -102,6 +108,7 @@ export class Store {
       const parsed = JSON.parse(this.text ?? "");
       const histories = stored ? new Map([...parsed]) : upgrade(parsed);
       for (const link of histories.keys()) fromLink(link); // which refuses nonsense
+      for (const [link, own] of this.histories) if (this.unsaved.has(link)) histories.set(link, own);
       this.histories = histories;
       return "read";
     } catch {

@@ -184,8 +184,8 @@ export function drawTurns({ rules, engine, at, turns }) {
   ];
 }
 
-/** @param {Rules} rules */
-export function drawPanel(rules) {
+/** @param {Rules} rules @param {boolean} stored */
+export function drawPanel(rules, stored) {
   /** @type {(name: string, field: Omit<import("./rules.js").Field, "usual">) => Element} */
   const control = (name, { label, least, most, options, shown }) => {
     const value = String(/** @type {any} */ (rules)[name]);
@@ -199,7 +199,8 @@ export function drawPanel(rules) {
   };
   return [
     ...Object.entries(FIELDS[rules.game]).map(([name, field]) => control(name, field)),
-    el("p", {}, "Each set of rules keeps its own game, so changing them loses nothing. This page’s address holds the rules, so a link to it shares them."),
+    stored && el("p", {}, "Each set of rules keeps its own game, so changing them loses nothing."),
+    self === top && el("p", {}, "This page’s address holds the rules, so a link to it shares them."),
     el("div", { class: "actions" }, button("cancel", {}, "Cancel"), button("set", {}, "Set up a position")),
   ];
 }

@@ -97,9 +97,10 @@ export function review(rules, turns, othersFollowed) {
   const luck = sum(turns.map((turn) => turn.luck));
   const cost = sum(turns.map((turn) => turn.cost));
   return [
+    turns[0].setUp ? "This counts from the set-up." : "",
     `${who} began at ${worth(rules, turns[0].before)}.`,
     `${luck >= 0 ? "Good luck gave" : "Bad luck cost"} ${points(rules, luck)} points.`,
-    cost ? `The moves cost ${points(rules, cost)}.` : "Every move was best.",
+    cost ? `The moves cost ${points(rules, cost)}.` : `Every move ${turns[0].setUp ? "since " : ""}was best.`,
     othersFollowed ? `The turn ended at ${worth(rules, turns[turns.length - 1].after)}, and the later players settled the rest.` : "",
   ].join(" ").trim();
 }

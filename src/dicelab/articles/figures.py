@@ -25,7 +25,6 @@ class Figure(NamedTuple):
     kind: str = "exact"
     style: str = "{:,}"
     rounding: float = 0  # how far the article's own rounding may have moved its value
-    tested: bool = False  # whether it hangs on the significance test, which we have not seen
 
     def show(self, value: Any) -> str:
         if value is None:
@@ -35,16 +34,16 @@ class Figure(NamedTuple):
         return value if isinstance(value, str) else self.style.format(value)
 
     def show_article(self) -> str:
-        if not self.rounding:
-            return self.show(self.article)
-        return f"{self.article:.1%}" if self.rounding < 0.001 else f"about {100 * self.article:g}%"
+        return (
+            f"about {100 * self.article:g}%" if self.rounding > 0.001 else self.show(self.article)
+        )
 
 
 _COUNT, _RATE, _EXACT = "{:,.0f}", "{:.1%}", "{:.4%}"
 
 
 def _culled(notebook: str, key: str, label: str, article: Any) -> Figure:
-    return Figure(notebook, key, label, article, "study", _COUNT, tested=True)
+    return Figure(notebook, key, label, article, "study", _COUNT)
 
 
 FIGURES = [
@@ -69,10 +68,12 @@ FIGURES = [
     _culled("3_culling", "undecided_larger", "Undecided among more", 6),
     Figure("3_culling", "share_untested", "Rivalries settled without evidence", style=_RATE),
     Figure("3_culling", "culled_exact", "Shut the Box, culled strategy", style=_EXACT),
-    Figure("4_final_run", "final_rate", "Chosen strategy wins", 0.17, "rate", "{:.2%}", 5e-3),
+    # He says "about 17%". His table of first rolls gives two more digits, as which_test shows.
+    Figure("4_final_run", "final_rate", "Chosen strategy wins", 0.1703, "study", "{:.2%}", 1e-4),
     _culled("4_final_run", "unreachable_states", "Unreachable states", 41),
     Figure("4_final_run", "missing_rows", "Rows that go with them", 451, "follows"),
     Figure("4_final_run", "reachable_rows", "Rows that remain", 5115, "follows"),
+    _culled("4_final_run", "rows_with_rivals", "Reachable rows that had rivals", 1568),
     _culled("4_final_run", "state_2345679", "State 2345679", "unreachable"),
     _culled("4_final_run", "rare_rows", "Rows used under 1,000 times", 1259),
     Figure("4_final_run", "reach_3569", "State 3569", "reachable", "follows"),
@@ -82,11 +83,9 @@ FIGURES = [
     _culled("5_audit", "first_move_11", "First move on an 11", "5+6"),
     _culled("5_audit", "first_move_12", "First move on a 12", "4+8"),
     _culled("5_audit", "best_roll", "Best first roll", 9),
-    Figure("5_audit", "best_roll_rate", "Win chance after it", 0.266, "study", _RATE, 5e-4, True),
+    Figure("5_audit", "best_roll_rate", "Win chance after it", 0.266, "study", _RATE, 5e-4),
     _culled("5_audit", "worst_roll", "Worst first roll", 2),
-    Figure(
-        "5_audit", "worst_roll_rate", "Win chance after that", 0.085, "study", _RATE, 2.5e-3, True
-    ),
+    Figure("5_audit", "worst_roll_rate", "Win chance after that", 0.085, "study", _RATE, 2.5e-3),
     Figure(
         "5_audit", "unlimited_exact", "Shut the Box, ranked by endless random play", style=_EXACT
     ),
@@ -97,17 +96,11 @@ FIGURES = [
     Figure("7_patterns", "prices_exact", "Shut the Box, by a price for each tile", style=_EXACT),
     Figure("7_patterns", "picture_exact", "Shut the Box, by a list for each roll", style=_EXACT),
 ]
-# The audit works out Part 4's sampled figures for itself, since it does not need that part.
-AUDITED = [
-    figure._replace(notebook="5_audit")
-    for figure in FIGURES
-    if figure.notebook == "4_final_run" and figure.kind != "rate"
-]
-# We have read Corke's Part 4 in full. These come from the openings of his other posts.
-FROM_OPENINGS = {"unused_rows", "first_move_10", "first_move_11", "first_move_12"}
-FROM_OPENINGS |= {"best_roll", "best_roll_rate", "worst_roll", "worst_roll_rate"}
-INNER = "middle 90% of "  # before a figure's key, in a summary's spread
 BY_KEY = {figure.key: figure for figure in FIGURES}
+NOTEBOOKS = dict.fromkeys(figure.notebook for figure in FIGURES)
+_HEADLINES = """best_rate worst_rate jit_gain states rows random_rate rows_left undecided final_rate
+    unreachable_states rows_with_rivals orchard_optimum culled_exact optimum file_exact house_optimum"""
+HEADLINES = {BY_KEY[key].label for key in _HEADLINES.split()}
 
 
 def reported(*keys: str) -> dict[str, Any]:

@@ -35,7 +35,10 @@ class Run(study.Run):
         card = card.set_index("Figure").rename_axis(None).drop(columns="Notebook")
         if (card.Verdict == OTHER_RULES).any():
             return card[["Ours"]]
-        return card if (card.Note != "").any() else card.drop(columns="Note")
+        card["Note"] = card.Note.mask(
+            (card.Note == card.Note.shift()) & (card.Note != ""), "as above"
+        )
+        return card.loc[:, (card != "").any()]
 
     def _prepare(self) -> None:
         if set(self.needs) & set(PARTS) and not self.folder.steps().keys() & set(PARTS):

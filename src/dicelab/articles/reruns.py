@@ -14,14 +14,13 @@ from dicelab.analysis.sampling import count
 from dicelab.analysis.significance import Test
 from dicelab.analysis.space import space_of
 from dicelab.analysis.strategy import Strategy
-from dicelab.articles.figures import ARTICLE_RULES, INNER, reported
+from dicelab.articles.figures import ARTICLE_RULES
 from dicelab.engines.simulation.counts import check_games
 from dicelab.games.shut_the_box import ShutTheBox, spell
 from dicelab.progress import progress
 from dicelab.refusals import Refusal
 
 RARE = 1000  # the article calls a row rarely used below this many uses
-FEWEST_RERUNS = 40  # any fewer, and the middle 95% of them means nothing
 
 
 # A function below that takes rows takes a DataFrame, or the same columns as a dict of arrays,
@@ -44,9 +43,9 @@ def final_figures(strategy: Strategy, final: Any) -> dict[str, Any]:
     uses = np.asarray(final["Occurrences"])
     wins = np.asarray(final["TimesWin"])
     box = strategy.rules
-    space = space_of(strategy.rules)
+    space = space_of(box)
     table = box.table
-    state = box.table.source[space.move]
+    state = table.source[space.move]
     reached = table.reached(strategy.odds > 0, table.start)
     reachable = (space.total(strategy.odds) > 0) & reached[state]
     figures: dict[str, Any] = {
@@ -54,6 +53,7 @@ def final_figures(strategy: Strategy, final: Any) -> dict[str, Any]:
         "unreachable_states": int((table.possible & ~table.ended & ~reached).sum()),
         "missing_rows": int((table.possible & ~reached)[table.owner].sum()),
         "reachable_rows": int(reachable.sum()),
+        "rows_with_rivals": int((space.frame.StrategyCount.to_numpy()[reachable] > 1).sum()),
         "rare_rows": int((uses[reachable] < RARE).sum()),
     }
     if box not in ARTICLE_RULES:
@@ -147,44 +147,6 @@ def cull_many(
     repeats = space_of(box).frame.StrategyCount.to_numpy() if joined else None
     study = partial(cull, box, engine="counts", repeats=repeats, **settings)
     return _for_each(lambda seed: _culled(study(seed=seed)), seeds)
-
-
-def vary(
-    box: ShutTheBox, name: str, values: Sequence[Any], seeds: Sequence[int], **settings: Any
-) -> pd.DataFrame:
-    """The culled strategy's exact win chance: a row a seed, a column for each value of `name`."""
-    runs = {value: cull_many(box, seeds, **settings | {name: value}) for value in values}
-    chances = {value: figures.get("culled_exact", []) for value, figures in runs.items()}
-    return pd.DataFrame(chances, dtype=float).rename_axis(columns=name)
-
-
-def chart_data(reruns: pd.DataFrame, comparable: bool) -> tuple[pd.DataFrame, dict[str, float]]:
-    """Six figures under short labels, and the article's values if they are `comparable`."""
-    labels = {
-        "rows_left": "rows left",
-        "undecided": "rivalries undecided",
-        "unreachable_states": "unreachable states",
-        "rare_rows": f"rows used under {RARE:,} times",
-        "best_roll_rate": "wins after the best first roll",
-        "culled_exact": "exact win chance",
-    }
-    his = {labels[key]: value for key, value in reported(*labels).items() if value and comparable}
-    return reruns[list(labels)].rename(columns=labels), his
-
-
-def spread(reruns: pd.DataFrame) -> dict[str, list[Any]]:
-    """Each figure's middle 95% and 90%; for a move, those chosen by 2.5% of the reruns or more."""
-    if len(reruns) < FEWEST_RERUNS:
-        return {}
-    spreads = {}
-    for key, values in reruns.items():
-        if pd.api.types.is_numeric_dtype(values):
-            spreads[key] = np.quantile(values, [0.025, 0.975], method="nearest").tolist()
-            spreads[INNER + key] = np.quantile(values, [0.05, 0.95], method="nearest").tolist()
-        else:
-            shares = values.value_counts(normalize=True)
-            spreads[key] = sorted(shares.index[shares >= 0.025])
-    return spreads
 
 
 def _for_each(rerun: Callable[[int], dict[str, Any]], seeds: Sequence[int]) -> pd.DataFrame:

@@ -1,19 +1,22 @@
 """A run's front page, which needs no network: the scorecard, the figures, and links to the rest."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from dicelab import __version__, advisor
+from dicelab.articles.figures import BY_KEY, HEADLINES, NOTEBOOKS
+from dicelab.articles.scorecard import measured, scorecard
 from dicelab.files.disk import write_sheet, write_whole
 from dicelab.report.pages import TEMPLATES, figures_of
-from dicelab.study.folder import Folder, Json
+from dicelab.study.folder import Folder, Json, rules_from_json
 from dicelab.study.ipynb import catalogue
 from dicelab.study.ipynb.notebook import Notebook
 
 INDEX, SCORECARD, ADVISOR = "index.html", "scorecard.csv", "advisor.html"
-GAMES = {"Orchard": "First Orchard", "ShutTheBox": "Shut the Box"}
+MOST_HEADLINES = 12
 
-Tables = dict[str, list[dict[str, Any]]]
+Rows = list[dict[str, Any]]
 
 
 def clear_report(folder: Folder) -> None:
@@ -26,7 +29,7 @@ def clear_report(folder: Folder) -> None:
         path.unlink(missing_ok=True)
 
 
-def write_report(folder: Folder, notebooks: list[Notebook]) -> Tables:
+def write_report(folder: Folder, notebooks: list[Notebook]) -> dict[str, Rows]:
     """Returns the tables of figures, by their headings."""
     steps = folder.steps()
     named = {one.saves_as or one.name: one for one in notebooks}
@@ -42,23 +45,19 @@ def write_report(folder: Folder, notebooks: list[Notebook]) -> Tables:
         | {"name": one.name, "title": one.title, "figures": figures_of(folder, one.name)}
         for key, one in named.items()
     }
-    articles = "Scorecard" in tables
-    title = (
-        "First Orchard and Shut the Box" if articles else ", ".join(one.name for one in notebooks)
-    )
     index = TEMPLATES.get_template("index.html").render(
-        title=title,
         version=__version__,
         notebooks=about,
         tables=tables,
-        articles=articles,
-        games=GAMES,
+        headlines={heading: headlines(rows) for heading, rows in tables.items()},
+        rules=rules_in_words(folder, named),
+        measured=measured(summaries),
     )
     write_whole(folder.path / INDEX, index.encode())
     return tables
 
 
-def write_comparison(home: Path, study: str, rows: list[dict[str, Any]]) -> None:
+def write_comparison(home: Path, study: str, rows: Rows) -> None:
     """A sweep's page: its table, without the columns in which all runs agree."""
     names = dict.fromkeys(name for row in rows for name in list(row)[3:])
     values = {name: {_shown(row[name]) for row in rows if name in row} for name in names}
@@ -73,19 +72,28 @@ def _shown(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def _tables(summaries: dict[str, Json]) -> Tables:
-    card = []
-    known = {}
-    if any(summary["rules"] for summary in summaries.values()):  # spares other runs the imports
-        from dicelab.articles.figures import AUDITED, FIGURES
-        from dicelab.articles.scorecard import scorecard
+def rules_in_words(folder: Folder, names: Iterable[str]) -> dict[str, str]:
+    """Each set of rules in the run, and the first notebook to use it."""
+    steps = folder.steps()
+    described = dict[str, str]()
+    for name in names:
+        if rules := rules_from_json(steps[name]["rules"]):
+            described.setdefault(rules.describe(), name)
+    return described
 
-        card = scorecard(summaries).to_dict("records")
-        known = {(figure.notebook, figure.key): figure for figure in FIGURES + AUDITED}
+
+def headlines(rows: Rows) -> Rows:
+    """The few rows that are read at a glance."""
+    return ([row for row in rows if row["Figure"] in HEADLINES] or rows)[:MOST_HEADLINES]
+
+
+def _tables(summaries: dict[str, Json]) -> dict[str, Rows]:
+    card = scorecard(summaries).to_dict("records")
+    ours = measured(summaries)
     others = []
     for name, summary in summaries.items():
         for key, value in (summary["figures"] | summary["timings"]).items():
-            figure = known.get((name, key)) if summary["rules"] else None
+            figure = BY_KEY[key] if key in ours and name in NOTEBOOKS else None
             if figure is None:
                 others.append({"Notebook": name, "Figure": key, "Value": _shown(value)})
             elif figure.article is None:

@@ -5,12 +5,15 @@ import time
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 from dicelab.files.places import project
 from dicelab.refusals import Refusal, cores
 from dicelab.runner.plan import Step, find, make_plan, with_needs
 from dicelab.study.folder import MANIFEST, Folder
+
+WIDTH = 100  # of a terminal
 
 
 def run_command(
@@ -25,7 +28,7 @@ def run_command(
     _check_vacant(folder, overwrite, plan)
 
     # These take seconds to import, which a refusal should not wait for.
-    from dicelab.report.index import INDEX, clear_report, write_report
+    from dicelab.report.index import INDEX, clear_report, headlines, rules_in_words, write_report
     from dicelab.report.pages import executed_path
     from dicelab.runner.steps import NO_BARS, NotebookFailed, run_steps
 
@@ -49,9 +52,11 @@ def run_command(
             print(f"dicelab: {failure}\nThe partial notebook is {partial}", file=sys.stderr)
             return False
         tables = write_report(folder, [step.notebook for step in plan])
+    for rules, name in rules_in_words(folder, [step.saves_as for step in plan]).items():
+        print(fill(f"Rules in {name}: {rules}", WIDTH, subsequent_indent="  "))
     for title, rows in tables.items():
-        _show(title, rows)
-    print(f"\nThe report is {folder.path / INDEX}")
+        _show(title, headlines(rows))
+    print(f"\nThe report has the rest: {folder.path / INDEX}")
     return True
 
 
@@ -87,9 +92,13 @@ def _check_vacant(folder: Folder, overwrite: bool, plan: list[Step]) -> None:
 
 
 def _show(title: str, rows: list[dict[str, Any]]) -> None:
-    columns = [name for name in rows[0] if name != "Notebook" and any(row[name] for row in rows)]
-    lines = [[title, *columns[1:]], *([row[name] for name in columns] for row in rows)]
+    names = "Figure", "Article", "Ours", "Verdict", "Reach his", "Value"
+    columns = [name for name in names if any(row.get(name) for row in rows)]
+    cells = ([" ".join(row[name].split())[: WIDTH // 2 - 1] for name in columns] for row in rows)
+    lines = [[title, *columns[1:]], *cells]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     print()
-    for line in lines[0], ["-" * width for width in widths], *lines[1:]:
+    for line in lines:
         print("  ".join(map(str.ljust, line, widths)).rstrip())
+    if "Reach his" in columns:
+        print("(Reach his: the share of our reruns of the study that go as far as his figure.)")
