@@ -56,7 +56,7 @@ def test_a_function_is_a_test_and_may_ask_for_the_number_of_rivals():
     ("test", "message"),
     [
         (lambda *_: 0.5, "one p-value for each"),
-        (lambda wins, *_: wins * np.nan, "nan for 1 wins in 10"),
+        (lambda wins, *_: wins * np.nan, "never NaN"),
         (lambda wins, *_: wins + 1, "from 0 to 1"),
         (lambda wins, *_: wins < 5, "True or False"),
         (lambda wins: wins, "must take the arrays"),

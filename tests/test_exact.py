@@ -2,7 +2,6 @@ import random
 import re
 import tracemalloc
 import zlib
-from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -73,11 +72,10 @@ def test_the_size_formula_is_an_upper_bound(game):
     assert count_moves(game) == len(game.table.target) <= round(game.size())
 
 
-def test_a_table_that_does_not_lead_downwards_is_refused():
-    table = dl.ShutTheBox(3).table
-    for target in table.source, table.target - 99:
-        with pytest.raises(ValueError, match="lower-numbered"):
-            replace(table, target=target)
+@given(games)
+def test_every_move_leads_to_a_lower_number(game):
+    table = game.table
+    assert ((table.target >= 0) & (table.target < table.source)).all()
 
 
 @given(games, st.sampled_from(["win", "count", "rolls"]), st.integers(0, 9))

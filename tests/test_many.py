@@ -73,13 +73,12 @@ def test_chances_are_never_for_other_payoffs():
     [
         (BOX, np.ones(64), r"shape \(cases, 64\)"),
         (BOX, np.ones((64, 3)), r"shape \(cases, 64\)"),
-        (BOX, [[1], [1, 2]], "rows of one length"),
         (BOX, np.where(np.arange(640).reshape(10, 64) == 70, np.nan, 1), r"payoffs\[1, 6\] is nan"),
         (pig(5), [[1, 0]], "two players"),
         (dl.Game(0, [0, 1], lambda p, roll: dl.WIN if roll else 1 - p), [[1]], "come back"),
         (dl.Game(0, [1], lambda p, roll: dl.Gain(dl.WIN, 1)), [[1]], "gains on the way"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_bad_input_gets_one_sentence(game, payoffs, message):
     with pytest.raises(ValueError, match=message):

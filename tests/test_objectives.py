@@ -194,7 +194,9 @@ def test_play_that_stalls_is_refused_or_avoided():
 
     game = dl.Game(0, [1], moves)
     for find in dl.cull, dl.learn:
-        with pytest.raises(ValueError, match=r"would play for ever from [01]"):
+        with pytest.raises(
+            ValueError, match=r"for ever from [01], so the (culled|learned) strategy"
+        ):
             find(game, games=1000)
     tally = dl.tally(game, games=10)
     with pytest.raises(ValueError, match="rows in play would play for ever"):

@@ -71,7 +71,6 @@ def test_its_run_folder_opens_whole(tmp_path):
     stored = folder.summary("3_culling")["figures"]["culled_exact"]
     assert dl.evaluate(run.rules, strategy) == pytest.approx(stored)
     assert len(scorecard({name: folder.summary(name) for name in folder.steps()})) == 12
-    assert dl.articles.reruns.settings_of(run, {})[0]["test"] == "z"
 
     (folder.path / "manifest.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(ValueError, match="newer dicelab"):

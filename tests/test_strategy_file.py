@@ -164,8 +164,11 @@ def test_twelve_tiles(read):
     ("line", "message"),
     [
         ("123456,7,16\n123456,7,25", "row 3: it shuts 2+5, but row 2 shuts 1+6"),
-        ("2345,7,16", "row 2: shutting 1+6 is illegal: only 2 3 4 5 are open"),
-        ("123456,7,15", "row 2: shutting 1+5 is illegal: it makes 6"),
+        (
+            "2345,7,16",
+            "row 2: shutting 1+6 is illegal for a roll of 7 with 2 3 4 5 open",
+        ),
+        ("123456,7,15", "row 2: shutting 1+5 is illegal for a roll of 7"),
         ("1237,7,7", "row 2: '1237' is not a set of different tiles from 1 to 6"),
         ("123456,6,33", "row 2: '33' is not a set"),
         ("123456,13,256", "row 2: with 1 2 3 4 5 6 open the dice give 2 to 12"),
@@ -190,7 +193,7 @@ def test_a_bad_row_is_named(read, line, message):
         ("Open,Dice,Removed\n", "no column is headed TotalRolled"),
         ("Open,TotalRolled,Removed,removed\n", "two columns"),
         ("Open,2,3,3\n", "two columns"),
-        ("Open,6,7\n123456,6,2 4\n", "row 2: shutting 2+4 is illegal: it makes 6"),
+        ("Open,6,7\n123456,6,2 4\n", "row 2: shutting 2+4 is illegal for a roll of 7"),
         (altered(workbook(CLEAN), rb'(?<=r=")C2(?=")', b"XFD999999"), "reaches too far"),
         (b"PK\x03\x04 broken", "not a readable workbook"),
         (b"\xd0\xcf\x11\xe0", "Save it as plain .xlsx"),

@@ -124,7 +124,6 @@ def verdicts(change=None, spread=None):
 def test_verdicts_are_computed():
     card = verdicts().Verdict
     assert (card["States"], card["Random play wins"]) == ("equal", "differs")
-    assert card["Chosen strategy wins"] == "within sampling error"
     assert card["Rivalries undecided"] == "not judged from one run"
     assert verdicts(("1_game_space", "figures", {"states": 507})).Verdict["States"] == "differs"
     other = verdicts(("1_game_space", "rules", {"tiles": 10})).loc["States"]
@@ -133,25 +132,26 @@ def test_verdicts_are_computed():
     assert few["Random play wins"] == few["Rivalries undecided"] == "too few games"
 
 
-def test_reruns_judge_the_sampled_figures():
-    spread = {"undecided": [200, 250], "unreachable_states": [33, 45]}
-    card = verdicts(spread=spread)
-    assert card.Verdict["Unreachable states"] == "within sampling error"
-    assert card.Verdict["Rivalries undecided"] == "differs"
-    assert "which_test" in card.Note["Rivalries undecided"]
-    card = verdicts(("3_culling", "parameters", {"boosts": [50]}), spread)
-    assert card.Verdict["Unreachable states"] == "not judged from one run"
+def test_it_is_his_figure_that_is_compared_with_the_reruns():
+    spread = {
+        "undecided": list(range(200, 300)),
+        "unreachable_states": [35] * 90 + [41] * 4 + [45] * 6,
+        "rare_rows": list(range(1160, 1260)),
+        "final_rate": [0.1704] + [0.172] * 99,
+        "state_2345679": ["reachable"] * 100,
+    }
+    card = verdicts(spread=spread)[["Verdict", "Reach his", "Note"]].T.to_dict("list")
+    assert card["Unreachable states"] == ["his fits our reruns", "10.0%", ""]
+    assert card["Rivalries undecided"][:2] == ["differs", "0.0%"]
+    assert card["Chosen strategy wins"] == ["differs", "1.0%", card["Rivalries undecided"][2]]
+    assert card["Rows used under 1,000 times"][2] == "our own run lies outside that range"
+    assert card["State 2345679"][0] == "equal" and "Rows that remain" not in card
 
 
-def test_one_finding_is_judged_once_and_an_unusual_run_is_called_so():
-    card = verdicts(spread={"rare_rows": [1120, 1276], "unreachable_states": [33, 45]})
-    assert "Rows that remain" not in card.index and "5,115" in card.Note["Unreachable states"]
-    assert "unusual" in card.Note["Rows used under 1,000 times"]
-    assert "unusual" not in card.Note["Unreachable states"]
-    assert "post's opening" in card.Note["Rows never used"]
-    for inner, at_edge in ([1140, 1250], True), ([1140, 1270], False):
-        card = verdicts(spread={"rare_rows": [1120, 1276], "middle 90% of rare_rows": inner})
-        assert ("at the edge" in card.Note["Rows used under 1,000 times"]) == at_edge
+def test_other_settings_or_a_few_reruns_judge_nothing():
+    for change, reruns in (("3_culling", "parameters", {"boosts": [50]}), 100), (None, 39):
+        card = verdicts(change, {"unreachable_states": [41] * reruns})
+        assert card.Verdict["Unreachable states"] == "not judged from one run"
 
 
 def test_a_state_that_is_never_reached_is_called_so():
@@ -206,10 +206,10 @@ def test_other_rules_make_a_later_part_stale_though_the_files_are_the_same(tmp_p
 
 
 def test_a_rate_is_within_sampling_error_up_to_two_standard_errors():
-    # About 17% is 16.5% to 17.5%, and two runs of five million differ by up to 0.047 points.
-    for rate, verdict in (0.1754, "within sampling error"), (0.1756, "differs"):
-        card = verdicts(("4_final_run", "figures", {"final_rate": rate}))
-        assert card.Verdict["Chosen strategy wins"] == verdict
+    # About 7% is 6.5% to 7.5%, and two runs of five million differ by up to 0.032 points.
+    for rate, verdict in (0.0753, "within sampling error"), (0.0754, "differs"):
+        card = verdicts(("2_random_play", "figures", {"random_rate": rate}))
+        assert card.Verdict["Random play wins"] == verdict
 
 
 def test_a_link_changes_with_its_file(tmp_path):

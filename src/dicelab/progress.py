@@ -4,14 +4,14 @@ import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from functools import reduce
+from operator import add
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
 from dicelab.brief import BRIEF
-
-Result = TypeVar("Result")
 
 
 def progress(total: int | None, unit: str) -> tqdm:
@@ -27,16 +27,12 @@ def progress(total: int | None, unit: str) -> tqdm:
     return tqdm(total=total, unit=f" {unit}", unit_scale=True, delay=2, leave=False, **options)
 
 
-def watched(work: Callable[[Any], Result], bar: tqdm) -> Result:
-    """Do compiled work on another thread, so that this one can show progress and hear Ctrl-C.
+def watched(work: Callable[[Any], Any], bar: tqdm, threads: int = 1) -> Any:
+    """Do compiled work on other threads, so that this one can show progress and hear Ctrl-C.
 
     The work is given an array: it should stop if [0] is set, and count what it has done in [1].
+    The results of several threads are added up.
     """
-    return watched_together(work, bar, 1)[0]
-
-
-def watched_together(work: Callable[[Any], Result], bar: tqdm, threads: int) -> list[Result]:
-    """The same on several threads, which share the array."""
     watch = np.zeros(2, np.int64)
     before = bar.n
     pool = ThreadPoolExecutor(threads)
@@ -48,4 +44,4 @@ def watched_together(work: Callable[[Any], Result], bar: tqdm, threads: int) -> 
         watch[0] = 1
         pool.shutdown(wait=False)
     bar.update(before + int(watch[1]) - bar.n)
-    return [job.result() for job in jobs]
+    return reduce(add, (job.result() for job in jobs))

@@ -140,10 +140,8 @@ class Rules(ABC, Pickled):
         except OverflowError:
             size = np.inf
         if size > limit:
-            count = f"{size:,.0f}" if size < 1e15 else f"{size:.1e}"
-            count = f"up to {count}" if size < np.inf else "more than 1e+308"
             raise Refusal(
-                f"{self} has {count} moves, and the limit for {purpose} is {limit:,}. "
+                f"{self} has up to {size:,.10g} moves, and the limit for {purpose} is {limit:,}. "
                 "Choose a smaller game."
             )
 

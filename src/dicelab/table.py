@@ -11,15 +11,15 @@ component, and a move leads to a lower number or stays within its component.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from math import lcm
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dicelab.jit import kernel
-from dicelab.refusals import Refusal
 
 Array = NDArray[Any]
 
@@ -49,14 +49,6 @@ class Table:
     second: Array | None = None
     # With gains: whether each position is one. It throws no dice, scores, and has one move.
     gain: Array | None = None
-
-    def __post_init__(self) -> None:
-        cuts = self.cuts if self.cuts is not None else np.empty(0, np.int64)
-        if not _leads_down(self.first_exit, self.target, cuts):
-            raise Refusal(
-                "In this table a move does not lead to a lower-numbered position. "
-                "Write the game as a dl.Game, which numbers its positions itself."
-            )
 
     @cached_property
     def ended(self) -> Array:
@@ -150,6 +142,26 @@ class Table:
         sizes = np.ones(len(self.won), int) if self.cuts is None else np.diff(self.cuts)
         return np.repeat(sizes > 1, sizes)
 
+    def keeping(self, odds: Array, held: Array) -> "Table":
+        """With only the moves that have `odds`. In a `held` group, each is a roll of its own."""
+        kept = np.flatnonzero(odds)
+        group = self.group[kept]
+        opens = np.flatnonzero(held[group] | (np.diff(group, prepend=-1) > 0))
+        group = group[opens]
+        totals = np.where(held, self.group_sums(odds), 1)
+        scale = lcm(*np.unique(totals).tolist())
+        whole = object if scale * int(self.ways.max()) >= 2**62 else np.int64
+        share = np.where(held[group], odds[kept[opens]], 1) * (scale // totals[group].astype(whole))
+        return replace(
+            self,
+            first_group=starts(np.bincount(self.owner[group], minlength=len(self.won))),
+            first_move=np.append(opens, len(kept)).astype(np.int32),
+            roll=self.roll[group],
+            weight=self.weight[group].astype(whole) * share,
+            action=self.action[kept],
+            target=self.target[kept],
+        )
+
     def groups(self, position: int) -> range:
         return range(self.first_group[position], self.first_group[position + 1])
 
@@ -208,19 +220,6 @@ def _spread(first_exit: Array, target: Array, allowed: Array, seen: Array) -> No
             if allowed[move] and not seen[target[move]]:
                 seen[target[move]] = True
                 waiting.append(np.int64(target[move]))
-
-
-@kernel
-def _leads_down(first_exit: Array, target: Array, cuts: Array) -> bool:
-    part = 0
-    for position in range(len(first_exit) - 1):
-        if len(cuts) and position == cuts[part]:
-            part += 1
-        above = cuts[part] if len(cuts) else position
-        for move in range(first_exit[position], first_exit[position + 1]):
-            if not 0 <= target[move] < above:
-                return False
-    return True
 
 
 @lru_cache(maxsize=4)

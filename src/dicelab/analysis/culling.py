@@ -123,7 +123,7 @@ def cull(
         counts = _cull(counts, rivalries, alpha, p_values)
         history.append((to, played, counts))
     strategy = _settle(game, counts, rivalries, moves)
-    strategy.check_not_stalled(game.table.start, "The culled strategy", STALLED)
+    strategy.check_ends(game.table.start, "the culled strategy", STALLED)
     return Culling(game, strategy, played, history, objective)
 
 

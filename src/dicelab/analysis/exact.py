@@ -28,7 +28,6 @@ class Solution(Pickled):
     start: Any
     value: float | Fraction
     _best: Best = field(compare=False)
-    _sign: int = field(compare=False)
 
     @property
     def aim(self) -> str:
@@ -70,7 +69,7 @@ class Solution(Pickled):
             moves = moves[np.argsort(-self.strategy.odds[moves], kind="stable")]
         value, size = (part[table.target[moves]] for part in self._best.worth())
         known = np.flatnonzero(value == value)  # a move into a trap has no value
-        sign = int(passes.signs(table, self._sign)[table.owner[group]])
+        sign = int(passes.signs(table, self._best.aim.sign)[table.owner[group]])
         cost = np.full(len(moves), np.inf, value.dtype)
         tie = np.zeros(len(moves), bool)
         cost[known], tie[known] = _costs(sign * value[known], size[known])
@@ -103,9 +102,7 @@ def solve(
     aim = goal(game, objective, worst, flag("exact", exact))
     origin = origin_of(game, start)
     best = best_reply(game, objective, aim, fixed, origin) if fixed else goals.best_play(game, aim)
-    return Solution(
-        game, objective, worst, start, defined(game, best.value, origin), best, aim.sign
-    )
+    return Solution(game, objective, worst, start, defined(game, best.value, origin), best)
 
 
 def evaluate(

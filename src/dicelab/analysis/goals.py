@@ -17,6 +17,7 @@ from dicelab.rules import Objective, Pickled, Rules, need_rules, need_short, tab
 from dicelab.table import Array, Table
 
 LARGEST_EXACT_LOOP, MOST_EXACT_LOOPED = 200, 5_000  # positions
+WAY_OUT = 'give the game or the strategy a way out, or evaluate "win".'
 LARGEST_SCORE = 1e280  # leaves room to multiply by a weight
 
 
@@ -177,12 +178,12 @@ def defined(game: Rules, value: Array, number: int) -> Any:
     return own
 
 
-def refuse_trap(game: Rules, trapped: Array, purpose: str) -> None:
+def refuse_trap(game: Rules, trapped: Array, purpose: str, remedy: str = WAY_OUT) -> None:
     if trapped.any():
         number = trapped.argmax()
         raise Refusal(
             f"Play can go on for ever from {show(game.position(number))}, so {purpose} is "
-            'undefined: give the game or the strategy a way out, or evaluate "win".'
+            f"undefined: {remedy}"
         )
 
 

@@ -70,5 +70,5 @@ def learn(
     odds = passes.first_best(table, np.where(visits[table.target] > 0, merit, -np.inf))
     learned = Strategy(method, game, odds)
     remedy = "take away any move that only stalls, or use solve."
-    learned.check_not_stalled(table.start, "The learned strategy", remedy)
+    learned.check_ends(table.start, "the learned strategy", remedy)
     return Learning(game, method, games, learned, objective)

@@ -9,7 +9,7 @@ import numpy as np
 
 from dicelab.analysis.goals import refuse_gains
 from dicelab.engines import lanes
-from dicelab.progress import progress, watched_together
+from dicelab.progress import progress, watched
 from dicelab.refusals import Refusal, cores
 from dicelab.rules import Rules, table_of
 from dicelab.table import Array
@@ -46,15 +46,11 @@ def solve_many(game: Rules, payoffs: Any, threads: int | None = None) -> Many:
     refuse_gains(game, "solve_many")
     ends = np.count_nonzero(game.table.ended)
     threads = cores(threads)
-    try:
-        payoffs = np.asarray(payoffs)
-        payoffs = payoffs.astype(float) if payoffs.dtype == object else payoffs
-    except (TypeError, ValueError, OverflowError):
-        raise Refusal("payoffs must be numbers, in rows of one length: a row a case.") from None
-    if payoffs.ndim != 2 or payoffs.shape[1] != ends or payoffs.dtype.kind not in "biuf":
+    payoffs = np.asarray(payoffs)
+    if payoffs.ndim != 2 or payoffs.shape[1] != ends:
         raise Refusal(
             f"payoffs must be numbers of the shape (cases, {ends}), with a column for each of "
-            f"game.ends, not {payoffs.dtype} of the shape {payoffs.shape}."
+            f"game.ends, not of the shape {payoffs.shape}."
         )
     return Many(game, _solve(game, payoffs, np.empty((0, 0)), threads), payoffs, threads)
 
@@ -67,7 +63,7 @@ def _solve(game: Rules, payoffs: Array, chances: Array, threads: int) -> Array:
     size = width * max(1, STEPS_A_TASK // (width * (len(table.target) + len(table.won))))
     queue = iter(range(0, len(payoffs), size))
 
-    def work(watch: Array) -> None:
+    def work(watch: Array) -> int:
         for first in takewhile(lambda _: not watch[0], queue):
             cases = slice(first, first + size)
             some = np.ascontiguousarray(payoffs[cases], float)
@@ -78,7 +74,8 @@ def _solve(game: Rules, payoffs: Array, chances: Array, threads: int) -> Array:
                     f"payoffs[{first + case}, {end}] is {some[case, end]}: give a finite number."
                 )
             watch[1] += len(some)
+        return 0
 
     with progress(len(payoffs), "cases") as bar:
-        watched_together(work, bar, min(threads, len(payoffs) // size + 1))
+        watched(work, bar, min(threads, len(payoffs) // size + 1))
     return values

@@ -1,8 +1,6 @@
 """The best reply to a known strategy: to the replier, the other's choices are only more dice."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from math import lcm
 
 import numpy as np
 
@@ -12,7 +10,6 @@ from dicelab.engines.loops import reach
 from dicelab.engines.passes import Aim
 from dicelab.refusals import Refusal
 from dicelab.rules import Objective, Rules
-from dicelab.table import Array, Table, starts
 
 
 def best_reply(
@@ -35,30 +32,10 @@ def best_reply(
     kept = np.flatnonzero(odds + gaps[table.group])
     if aim.must_end and objective != "rolls" and 1 not in fixed:
         aim = aim._replace(finisher=-aim.sign)  # only player 1 has a say in whether it ends
-    best = best_play(game, aim, _as_dice(table, odds + gaps[table.group], held, kept))
+    best = best_play(game, aim, table.keeping(odds + gaps[table.group], held))
     played = odds.copy()
     free = ~held[table.group[kept]]
     played[kept[free]] = best.odds()[free]
     worth = best.worth()
     worth.value[unknown] = np.nan
     return Best(table, aim, worth.value, worth, played)
-
-
-def _as_dice(table: Table, odds: Array, held: Array, kept: Array) -> Table:
-    """The table with only the moves `kept`, each move of a `held` group as a roll of its own."""
-    group = table.group[kept]
-    opens = np.flatnonzero(held[group] | (np.diff(group, prepend=-1) > 0))
-    totals = np.where(held, table.group_sums(odds), 1)
-    scale = lcm(*np.unique(totals).tolist())
-    whole = object if scale * int(table.ways.max()) >= 2**62 else np.int64
-    group, share = group[opens], np.where(held[group], odds[kept], 1)[opens].astype(whole)
-    counts = np.bincount(table.owner[group], minlength=len(table.won))
-    return replace(
-        table,
-        first_group=starts(counts),
-        first_move=np.append(opens, len(kept)).astype(np.int32),
-        roll=table.roll[group],
-        weight=table.weight[group].astype(whole) * share * (scale // totals[group].astype(whole)),
-        action=table.action[kept],
-        target=table.target[kept],
-    )

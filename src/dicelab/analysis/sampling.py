@@ -167,7 +167,7 @@ def top_up(
     extra = np.zeros(len(played.odds), np.int64)
     extra[moves] = lacking(before, to)
     whole("The number of games that this boost needs", extra.sum(dtype=float), 0, MOST_GAMES)
-    played.check_not_stalled(game.table.target[extra > 0], "The rows in play", STALLED)
+    played.check_ends(game.table.target[extra > 0], "a boost of the rows in play", STALLED)
     dice = stream(seed, played, f"boost to {to} after {before.uses.sum()}")
     more: Any = _count(played, objective, 0, extra, dice, None, engine)
     rows = space_of(game).row[moves]

@@ -69,19 +69,11 @@ def as_test(test: Test) -> Callable[..., Array]:
                 "leader_wins and leader_uses, which hold floats (.astype(int) makes them whole), "
                 "and return an array of p-values."
             ) from error
-        # True would mean "cull", but be read as p = 1.
-        if np.asarray(answer).dtype == bool or p.shape != rivals.shape:
+        is_flag = np.asarray(answer).dtype == bool  # True would mean "cull", but be read as p = 1
+        if is_flag or p.shape != rivals.shape or not ((p >= 0) & (p <= 1)).all():
             raise Refusal(
-                f"The test {name} returned {show(answer)} for {len(rivals):,} rivals. "
-                "Return one p-value for each, and not True or False."
-            )
-        valid = (p >= 0) & (p <= 1)
-        if not valid.all():
-            i = valid.argmin()
-            wins, uses, leader_wins, leader_uses = (count[i] for count in counts)
-            raise Refusal(
-                f"The test {name} returned {p[i]} for {wins} wins in {uses} against "
-                f"{leader_wins} in {leader_uses}. Return a p-value from 0 to 1, never NaN."
+                f"The test {name} returned {show(answer)} for {len(rivals):,} rivals. Return one "
+                "p-value for each, from 0 to 1, and never NaN, True or False."
             )
         return p
 

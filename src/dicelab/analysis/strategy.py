@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from dicelab.analysis.cells import find_moves
-from dicelab.analysis.goals import best_play, chosen, defined, goal, refuse_trap
+from dicelab.analysis.goals import WAY_OUT, best_play, chosen, defined, goal, refuse_trap
 from dicelab.analysis.printed import printed_table
 from dicelab.analysis.space import describe_moves, read_flags, space_of
 from dicelab.engines import passes
@@ -23,7 +23,7 @@ from dicelab.files.sheets import Source
 from dicelab.files.strategy_file import read_odds
 from dicelab.games.shut_the_box import ShutTheBox
 from dicelab.games.slips import without_chance
-from dicelab.refusals import Refusal, as_fraction, listed, one_of, proportion, show
+from dicelab.refusals import Refusal, as_fraction, listed, one_of, proportion
 from dicelab.rules import Objective, Rules, table_of
 from dicelab.table import Array
 
@@ -91,17 +91,10 @@ class Strategy:
                 f"which can come up. Give it one of: {listed(moves)}."
             )
 
-    def check_ends(self, start: Array | int, purpose: str) -> None:
+    def check_ends(self, start: Array | int, purpose: str, remedy: str = WAY_OUT) -> None:
         """Refuse unless it has all its moves, and a game from `start` is sure to end."""
         self.check(start)
-        refuse_trap(self.rules, self.trapped(start), purpose)
-
-    def check_not_stalled(self, start: Array | int, what: str, remedy: str) -> None:
-        """As `check_ends`, for a strategy that we have found and the user did not give."""
-        self.check(start)
-        if (trapped := self.trapped(start)).any():
-            position = show(self.rules.position(trapped.argmax()))
-            raise Refusal(f"{what} would play for ever from {position}: {remedy}")
+        refuse_trap(self.rules, self.trapped(start), purpose, remedy)
 
     def trapped(self, start: Array | int) -> Array:
         """The positions that it can get to, and from which it never ends the game."""

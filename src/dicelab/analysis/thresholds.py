@@ -47,7 +47,9 @@ class Rule(goals.Aimed):
             lines += ["Every other choice is left to perfect play."]
         what = self.aim.split(maxsplit=2)[2]
         seat = " as player 0, against perfect play," * (self.rules.players - 1)
-        lines += [f"Its {what}{seat} is {self.value:.6g}, and it gives away {self.cost:.3g}."]
+        lines += [
+            f"Its {what}{seat} is {self.value:.6g}, and it gives away {round(self.cost, 12):.3g}."
+        ]
         return "\n".join(lines)
 
 

@@ -3,8 +3,7 @@
 import pandas as pd
 
 from dicelab.articles import layout
-from dicelab.articles.figures import ARTICLE_RULES, ARTICLE_SETTINGS
-from dicelab.articles.scorecard import OTHER_RULES, scorecard
+from dicelab.articles.scorecard import ARTICLE_RULES, OTHER_RULES, scorecard
 from dicelab.files.places import SHIPPED
 from dicelab.study import run as study
 from dicelab.study.folder import Folder
@@ -16,14 +15,6 @@ class Run(study.Run):
     @property
     def article_rules(self) -> bool:
         return self.rules in ARTICLE_RULES
-
-    @property
-    def article_settings(self) -> bool:
-        """Whether the rules are the article's, and the earlier parts ran as in the article."""
-        return self.article_rules and all(
-            ARTICLE_SETTINGS.get(name, {}).items() <= self.earlier(name).items()
-            for name in self.needs
-        )
 
     def scorecard(self, *earlier: str) -> pd.DataFrame:
         """The article's figures beside this notebook's, and those of any earlier parts named."""

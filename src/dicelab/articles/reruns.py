@@ -1,7 +1,6 @@
 """The Shut the Box study's sampled figures, for one run or for many."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,14 +10,11 @@ from dicelab.analysis.audit import judge
 from dicelab.analysis.culling import Culling, cull
 from dicelab.analysis.exact import evaluate
 from dicelab.analysis.sampling import count
-from dicelab.analysis.significance import Test
 from dicelab.analysis.space import space_of
 from dicelab.analysis.strategy import Strategy
-from dicelab.articles.figures import ARTICLE_RULES
-from dicelab.engines.simulation.counts import check_games
+from dicelab.articles.scorecard import ARTICLE_RULES
 from dicelab.games.shut_the_box import ShutTheBox, spell
 from dicelab.progress import progress
-from dicelab.refusals import Refusal
 
 RARE = 1000  # the article calls a row rarely used below this many uses
 
@@ -80,33 +76,34 @@ def opening_figures(first_moves: Any) -> dict[str, Any]:
     return figures
 
 
-def settings_of(run: Any, functions: dict[str, Any]) -> tuple[dict[str, Any], bool]:
-    """How Parts 2 and 3 were run, as arguments for `cull`; and whether that can be rerun.
+def cull_many(
+    box: Any, seeds: Sequence[int], joined: bool = False, **settings: Any
+) -> pd.DataFrame:
+    """Part 3's figures and all the games played, a row for each seed. The settings are `cull`'s.
 
-    A run folder holds only the name of a user's test, so it is looked up among `functions`.
+    If `joined`, each of Part 2's turns counts once for every rival, as after a many-to-many join.
     """
-    part_3 = {"test": "z"} | run.earlier("3_culling")
-    settings = {name: part_3[name] for name in ("boosts", "alpha", "test")}
-    settings["games"] = run.earlier("2_random_play")["games"]
-    if (name := settings["test"].removeprefix("function ")) != settings["test"]:
-        settings["test"] = functions.get(name)
-        if not callable(settings["test"]):
-            print(f"No reruns: Part 3's test is your function {name}. Define it here too.")
-            return settings, False
-    boosted = len(space_of(run.rules).move) * max(settings["boosts"], default=0)
-    try:
-        check_games(max(settings["games"], boosted))
-    except Refusal as refusal:
-        print("No reruns.", refusal)
-        return settings, False
-    return settings, True
+    return pd.DataFrame(map(_culled, _cull_each(box, seeds, joined, settings)))
 
 
-def rerun_study(
-    box: ShutTheBox, games: int, boosts: Sequence[int], alpha: float, seed: int, test: Test = "z"
-) -> dict[str, Any]:
-    """Parts 2 to 5 once more, on the counts engine."""
-    culled = cull(box, games, boosts, alpha, seed, "counts", test)
+def rerun_many(
+    box: ShutTheBox, seeds: Sequence[int], joined: bool = False, **settings: Any
+) -> pd.DataFrame:
+    """As `cull_many`, with the figures of Parts 2, 4 and 5 too."""
+    return pd.DataFrame(map(_all_figures, _cull_each(box, seeds, joined, settings), seeds))
+
+
+def _cull_each(box: Any, seeds: Sequence[int], joined: bool, settings: Any) -> Iterator[Culling]:
+    repeats = space_of(box).frame.StrategyCount.to_numpy() if joined else None
+    with progress(len(seeds), "reruns") as bar:
+        for seed in seeds:  # one after another: threads would only queue for Python's lock
+            yield cull(box, seed=seed, engine="counts", repeats=repeats, **settings)
+            bar.update()
+
+
+def _all_figures(culled: Culling, seed: int) -> dict[str, Any]:
+    box = culled.rules
+    _, games, at_first = culled.history[0]
     uses, wins, in_play = count(box, culled.strategy, games, seed, None, "counts", "win")
     table = box.table
     move = space_of(box).move
@@ -115,7 +112,7 @@ def rerun_study(
     shut = table.action[move[first]].tolist()
     rates = wins[first] / np.where(uses[first], uses[first], np.nan)
     return {
-        "unused_rows": int((culled.history[0][2].uses == 0).sum()),
+        "unused_rows": int((at_first.uses == 0).sum()),
         "wrong_openings": int(np.count_nonzero(judge(box, "win", move[first])[1])),
         **_culled(culled),
         **final_figures(culled.strategy, {"Occurrences": uses, "TimesWin": wins}),
@@ -123,39 +120,6 @@ def rerun_study(
             {"TotalRolled": rolls, "Removed": map(box.read_move, shut), "WinRate": rates}
         ),
     }
-
-
-def rerun_many(
-    box: ShutTheBox,
-    games: int,
-    boosts: Sequence[int],
-    alpha: float,
-    seeds: Sequence[int],
-    test: Test = "z",
-) -> pd.DataFrame:
-    """The figures of Parts 2 to 5, a row for each seed."""
-    return _for_each(partial(rerun_study, box, games, boosts, alpha, test=test), seeds)
-
-
-def cull_many(
-    box: Any, seeds: Sequence[int], joined: bool = False, **settings: Any
-) -> pd.DataFrame:
-    """Part 3's figures and all the games played, a row for each seed. The settings are `cull`'s.
-
-    If `joined`, each of Part 2's turns counts once for every rival, as after a many-to-many join.
-    """
-    repeats = space_of(box).frame.StrategyCount.to_numpy() if joined else None
-    study = partial(cull, box, engine="counts", repeats=repeats, **settings)
-    return _for_each(lambda seed: _culled(study(seed=seed)), seeds)
-
-
-def _for_each(rerun: Callable[[int], dict[str, Any]], seeds: Sequence[int]) -> pd.DataFrame:
-    rows = []  # one after another: threads would only queue for Python's lock
-    with progress(len(seeds), "reruns") as bar:
-        for seed in seeds:
-            rows.append(rerun(seed))
-            bar.update()
-    return pd.DataFrame(rows)
 
 
 def _culled(culled: Culling) -> dict[str, Any]:

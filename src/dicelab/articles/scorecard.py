@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 
 from dicelab.analysis.sampling import Z95, wilson
-from dicelab.articles.figures import ARTICLE_RULES, ARTICLE_SETTINGS, BY_KEY, NOTEBOOKS, Figure
+from dicelab.articles.figures import ARTICLE_SETTINGS, BY_KEY, Figure, measured
+from dicelab.games.orchard import Orchard
+from dicelab.games.shut_the_box import ShutTheBox
 from dicelab.study.folder import Json, rules_from_json
 
+ARTICLE_RULES = Orchard(), ShutTheBox(max_score_to_win=3)
 EQUAL, WITHIN, FITS, DIFFERS = "equal", "within sampling error", "his fits our reruns", "differs"
 UNJUDGED, TOO_FEW, OTHER_RULES = "not judged from one run", "too few games", "other rules"
 COLUMNS = ["Notebook", "Figure", "Article", "Ours", "Verdict", "Reach his", "95% range", "Note"]
@@ -17,16 +20,6 @@ WIDEST_INTERVAL = 0.1  # any wider, and it could not tell best play from worst
 FEWEST_RERUNS = 40  # with any fewer, a share of RARE means nothing
 RARE = 0.025
 EAGER = "he seems to have culled more readily; the notebook which_test tries two causes"
-
-
-def measured(summaries: dict[str, Json]) -> dict[str, tuple[str, Any]]:
-    """By key, each figure that our notebooks hold: the first to hold it, and its value."""
-    found = dict[str, tuple[str, Any]]()
-    for name in NOTEBOOKS:
-        if summaries.get(name, {}).get("rules"):
-            own = summaries[name]["figures"] | summaries[name]["timings"]
-            found = {key: (name, own[key]) for key in own.keys() & BY_KEY} | found
-    return {key: found[key] for key in BY_KEY if key in found}
 
 
 def scorecard(summaries: dict[str, Json]) -> pd.DataFrame:

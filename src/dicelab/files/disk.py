@@ -79,17 +79,14 @@ def sha256(content: bytes) -> str:
 def sole_writer(folder: Path, wait: float = 0) -> Iterator[None]:
     """Hold a folder's lock, which the system releases even if this process is killed."""
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / LOCK)
     try:
-        lock.acquire(timeout=wait)
+        held = FileLock(folder / LOCK).acquire(timeout=wait)
     except Timeout:
         raise Refusal(
             f"Another run is writing to {folder}. Wait for it, or choose another folder."
         ) from None
-    try:
+    with held:
         yield
-    finally:
-        lock.release()
 
 
 def _as_text(cell: Any) -> Any:

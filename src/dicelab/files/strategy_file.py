@@ -73,6 +73,7 @@ def _odds(box: ShutTheBox, rows: list[tuple[int, list[str]]]) -> Array:
     spaced = tiles.is_spaced({cell for _, cells in rows for cell in cells[::2]}, box.tiles)
     readings = cache(lambda cell: tiles.readings(cell, box.tiles, spaced))
     locate = cache(box.locate)
+    read_move = cache(box.read_move)
     odds = np.zeros(len(table.target), np.int64)
     said: dict[int, tuple[int, Tiles]] = {}  # group -> the row that gave it a move, and the move
     blank: dict[int, int] = {}  # group -> a row that left its move empty
@@ -87,7 +88,6 @@ def _odds(box: ShutTheBox, rows: list[tuple[int, list[str]]]) -> Array:
             move = tiles.only(move_cell, [move for move in moves if sum(move) == roll] or moves)
             if not position:
                 raise Refusal("Open is empty. Give the open tiles.")
-            tiles.check_move(box, position, roll, move)
             groups = table.groups(locate(position))
             if not groups:
                 continue  # already won under these rules, so the row is never consulted
@@ -103,14 +103,19 @@ def _odds(box: ShutTheBox, rows: list[tuple[int, list[str]]]) -> Array:
             if not move:
                 blank[group] = number
                 continue
+            rivals = list(map(read_move, table.action[table.moves(group)].tolist()))
+            if move not in rivals:
+                raise Refusal(
+                    f"shutting {spell(move)} is illegal for a roll of {roll} with "
+                    f"{box.show_position(position)} open. Give one of: {listed(rivals, spell)}."
+                )
             earlier, other = said.setdefault(group, (number, move))
             if other != move:
                 raise Refusal(
                     f"it shuts {spell(move)}, but row {earlier} shuts {spell(other)} for the same "
                     f"tiles and roll ({box.show_position(position)}, {roll}). Keep one of them."
                 )
-            rivals = table.action[table.moves(group)].tolist()
-            odds[table.first_move[group] + rivals.index(sum(1 << (t - 1) for t in move))] = 1
+            odds[table.first_move[group] + rivals.index(move)] = 1
         except ValueError as error:
             raise Refusal(f"row {number}: {error}") from None
 

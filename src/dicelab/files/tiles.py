@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from dicelab.games.shut_the_box import ShutTheBox, Tiles, spell
+from dicelab.games.shut_the_box import Tiles
 from dicelab.refusals import Refusal
 
 BLANKS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "0", "-", "–", "—", "()", "[]"}
@@ -14,18 +14,6 @@ HEADINGS = {
     "TotalRolled": ("totalrolled", "roll", "rolled", "total"),
     "Removed": ("removed", "shut", "move"),
 }
-
-
-def check_move(box: ShutTheBox, position: Tiles, roll: int, move: Tiles) -> None:
-    if not set(move) <= set(position):
-        fault = f"only {box.show_position(position)} are open"
-    elif move and sum(move) != roll:
-        fault = f"it makes {sum(move)}, and the roll is {roll}"
-    elif len(move) > (box.max_tiles_per_move or box.tiles):
-        fault = f"a move may shut at most {box.max_tiles_per_move} of the tiles"
-    else:
-        return
-    raise Refusal(f"shutting {spell(move)} is illegal: {fault}. Correct the row.")
 
 
 def read_roll(cell: str) -> int:

@@ -122,11 +122,6 @@ class Game(Rules):
             label = self._labels.get(position)
         except TypeError:
             label = None
-        if label is None and isinstance(position, str) and not isinstance(self.start, str):
-            raise Refusal(
-                f"{show(position)} is text, as positions become in a CSV file. "
-                f"Give the value itself, like {show(self.start)}."
-            )
         if label is None:
             raise Refusal(
                 f"No game reaches {show(position)}. Give a position like {show(self.start)}, "
@@ -171,7 +166,8 @@ def _arrange(walk: Walk, player: Callable[[Any], int] | None) -> Table:
     graph = sparse.csr_array((np.ones(len(target), np.bool_), target.copy(), exits), (size, size))
     graph.sum_duplicates()  # on which SciPy 1.13 and 1.14 hang
     parts, part = connected_components(graph, connection="strong")
-    # SciPy finishes a component only after all that it leads to, and the table checks this.
+    # SciPy finishes a component only after all that it leads to, but does not promise to.
+    assert (part[target] <= np.repeat(part[owner], rivals)).all(), "SciPy has changed its order"
     # Within one, later finds come first, which speeds up the sweeps that solve it.
     label = np.lexsort((-np.arange(size), part)).astype(np.int32)
     number = np.argsort(label).astype(np.int32)

@@ -23,7 +23,8 @@ def card_page(card: Card) -> Figure:
     def write(inches_down: float, text: str, size: float = 11, weight: str = "normal") -> None:
         page.text(0.08, 1 - inches_down / HEIGHT, text, size=size, weight=weight, va="top")
 
-    write(0.55, "Shut the Box: how to play it well", 20, "bold")
+    won = f"won at {box.max_score_to_win} or less" if box.max_score_to_win else "shut them all"
+    write(0.55, f"Shut the Box: {box.tiles} tiles, {won}", 20, "bold")
     write(1.05, fill(box.describe(), 95), 10)
     write(1.75, "The rule", 14, "bold")
     rule = RULES_OF_THUMB[card.rule]

@@ -1,10 +1,10 @@
 """One look for every figure, in Okabe and Ito's colour-blind-safe colours."""
 
+from pathlib import Path
 from textwrap import fill
 from typing import Any, TypeVar
 
 import matplotlib.pyplot as plt
-from cycler import cycler
 
 from dicelab import pictures
 from dicelab.plots.palette import BLUE, DARK_WOOD, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY
@@ -74,24 +74,4 @@ def _nothing() -> None:
 
 
 pictures.install()
-plt.rcParams.update(
-    {
-        "figure.figsize": (WIDTH, 3.6),
-        "figure.dpi": 100,
-        "figure.titleweight": "bold",
-        "figure.titlesize": 12,
-        "font.size": 11,
-        "axes.titlesize": 11.5,
-        "axes.titleweight": "bold",
-        "axes.titlelocation": "left",
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.axisbelow": True,
-        "axes.prop_cycle": cycler(color=[GREY, BLUE, GREEN, ORANGE, PURPLE, RED]),
-        "axes.grid": True,
-        "grid.color": "#e8e8e8",
-        "legend.frameon": False,
-        "savefig.dpi": pictures.DPI,
-        "svg.hashsalt": "dicelab",  # the same figure is the same file
-    }
-)
+plt.style.use(Path(__file__).with_name("look.mplstyle"))

@@ -1,12 +1,10 @@
 """A run's front page, which needs no network: the scorecard, the figures, and links to the rest."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from dicelab import __version__, advisor
-from dicelab.articles.figures import BY_KEY, HEADLINES, NOTEBOOKS
-from dicelab.articles.scorecard import measured, scorecard
+from dicelab.articles.figures import BY_KEY, HEADLINES, NOTEBOOKS, measured
 from dicelab.files.disk import write_sheet, write_whole
 from dicelab.report.pages import TEMPLATES, figures_of
 from dicelab.study.folder import Folder, Json, rules_from_json
@@ -29,8 +27,10 @@ def clear_report(folder: Folder) -> None:
         path.unlink(missing_ok=True)
 
 
-def write_report(folder: Folder, notebooks: list[Notebook]) -> dict[str, Rows]:
-    """Returns the tables of figures, by their headings."""
+def write_report(
+    folder: Folder, notebooks: list[Notebook]
+) -> tuple[dict[str, str], dict[str, Rows]]:
+    """Returns the rules in words, each with its first notebook; and each table's headline rows."""
     steps = folder.steps()
     named = {one.saves_as or one.name: one for one in notebooks}
     summaries = {name: folder.summary(name) for name in named}
@@ -45,16 +45,24 @@ def write_report(folder: Folder, notebooks: list[Notebook]) -> dict[str, Rows]:
         | {"name": one.name, "title": one.title, "figures": figures_of(folder, one.name)}
         for key, one in named.items()
     }
+    described = dict[str, str]()
+    for name, summary in summaries.items():
+        if summary["rules"]:
+            described.setdefault(rules_from_json(summary["rules"]).describe(), name)
+    headlines = {
+        heading: ([row for row in rows if row["Figure"] in HEADLINES] or rows)[:MOST_HEADLINES]
+        for heading, rows in tables.items()
+    }
     index = TEMPLATES.get_template("index.html").render(
         version=__version__,
         notebooks=about,
         tables=tables,
-        headlines={heading: headlines(rows) for heading, rows in tables.items()},
-        rules=rules_in_words(folder, named),
+        headlines=headlines,
+        rules=described,
         measured=measured(summaries),
     )
     write_whole(folder.path / INDEX, index.encode())
-    return tables
+    return described, headlines
 
 
 def write_comparison(home: Path, study: str, rows: Rows) -> None:
@@ -72,24 +80,12 @@ def _shown(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def rules_in_words(folder: Folder, names: Iterable[str]) -> dict[str, str]:
-    """Each set of rules in the run, and the first notebook to use it."""
-    steps = folder.steps()
-    described = dict[str, str]()
-    for name in names:
-        if rules := rules_from_json(steps[name]["rules"]):
-            described.setdefault(rules.describe(), name)
-    return described
-
-
-def headlines(rows: Rows) -> Rows:
-    """The few rows that are read at a glance."""
-    return ([row for row in rows if row["Figure"] in HEADLINES] or rows)[:MOST_HEADLINES]
-
-
 def _tables(summaries: dict[str, Json]) -> dict[str, Rows]:
-    card = scorecard(summaries).to_dict("records")
-    ours = measured(summaries)
+    card = []
+    if ours := measured(summaries):  # other runs are spared the imports
+        from dicelab.articles.scorecard import scorecard
+
+        card = scorecard(summaries).to_dict("records")
     others = []
     for name, summary in summaries.items():
         for key, value in (summary["figures"] | summary["timings"]).items():

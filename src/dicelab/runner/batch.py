@@ -28,7 +28,7 @@ def run_command(
     _check_vacant(folder, overwrite, plan)
 
     # These take seconds to import, which a refusal should not wait for.
-    from dicelab.report.index import INDEX, clear_report, headlines, rules_in_words, write_report
+    from dicelab.report.index import INDEX, clear_report, write_report
     from dicelab.report.pages import executed_path
     from dicelab.runner.steps import NO_BARS, NotebookFailed, run_steps
 
@@ -51,11 +51,11 @@ def run_command(
             partial = executed_path(folder, failure.name)
             print(f"dicelab: {failure}\nThe partial notebook is {partial}", file=sys.stderr)
             return False
-        tables = write_report(folder, [step.notebook for step in plan])
-    for rules, name in rules_in_words(folder, [step.saves_as for step in plan]).items():
+        described, headlines = write_report(folder, [step.notebook for step in plan])
+    for rules, name in described.items():
         print(fill(f"Rules in {name}: {rules}", WIDTH, subsequent_indent="  "))
-    for title, rows in tables.items():
-        _show(title, headlines(rows))
+    for title, rows in headlines.items():
+        _show(title, rows)
     print(f"\nThe report has the rest: {folder.path / INDEX}")
     return True
 

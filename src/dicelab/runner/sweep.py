@@ -37,7 +37,8 @@ def sweep_command(grid: Path, out: Path | None, scheduler: str | None, resume: b
     waiting = [job for job in jobs if not (home / job.name).exists()]
     done = len(jobs) - len(waiting)
     failures: dict[str, str] = {}
-    with workers.pool(scheduler, len(waiting)) as pool, folder.writing():
+    place = workers.dask(scheduler) if scheduler else workers.local(len(waiting))
+    with place as pool, folder.writing():
         write_json(home / MARKER, marker)
         print(f"{len(jobs)} runs in {home}; {done} already done.", flush=True)
         try:

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,11 +25,6 @@ Pool = tuple[Callable[[Job], Any], Callable[[], int]]
 
 class ClusterLost(Exception):
     pass
-
-
-def pool(scheduler: str | None, jobs: int) -> AbstractContextManager[Pool]:
-    """On leaving it, any kernels are ended."""
-    return _dask(scheduler) if scheduler else _local(max(jobs, 1))
 
 
 def results(pool: Pool, jobs: list[Job]) -> Iterator[tuple[Job, dict[str, bytes], str]]:
@@ -68,9 +63,9 @@ def _work(job: Job, threads: int, abandoned: Callable[[], bool]) -> Result:
 
 
 @contextmanager
-def _local(jobs: int) -> Iterator[Pool]:
-    """Threads will do, since each only waits on a kernel."""
-    lanes = min(cores(), jobs)
+def local(jobs: int) -> Iterator[Pool]:
+    """Threads will do, since each only waits on a kernel. On leaving, the kernels are ended."""
+    lanes = min(cores(), jobs) or 1
     left = Event()
     with ThreadPoolExecutor(lanes) as threads:
         try:
@@ -83,7 +78,7 @@ def _local(jobs: int) -> Iterator[Pool]:
 
 
 @contextmanager
-def _dask(address: str) -> Iterator[Pool]:
+def dask(address: str) -> Iterator[Pool]:
     try:
         from distributed import Client
     except ImportError:

@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import connected_components
 
 from dicelab.engines import passes
 from dicelab.engines.passes import Aim, Worth
-from dicelab.table import Array, Table, starts
+from dicelab.table import Array, Table
 
 RIGHT = 1e-9
 ROUNDING = {float: 1e-15, Decimal: Decimal("1e-395")}
@@ -44,29 +44,14 @@ def doubts(
     in_doubt = np.repeat(
         np.isin(np.arange(len(table.cuts) - 1), part[matters]), np.diff(table.cuts)
     )
-    tied = _only(table, allowed & (is_open & in_doubt[table.owner])[table.group])
+    allowed &= (is_open & in_doubt[table.owner])[table.group]  # anywhere else, the game is over
+    tied = replace(table.keeping(allowed, np.zeros_like(is_open)), second=None)
 
     one, other = target[matters], chosen[matters]
     gap = abs(worth.value[one] - worth.value[other])
     size = np.maximum(worth.size[one], worth.size[other])
     hidden = (gap[size > 0] / size[size > 0]).max(initial=0) + ROUNDING[passes.kind_of(size)]
     return tied, np.where(tied.ended | _idling(tied), 0 * hidden, hidden * worth.size)
-
-
-def _only(table: Table, allowed: Array) -> Table:
-    """For one player, and with only these moves. A position that has none ends the game."""
-    rivals = table.group_sums(allowed.astype(np.int32))
-    kept = rivals > 0
-    return replace(
-        table,
-        first_group=starts(np.bincount(table.owner[kept], minlength=len(table.won))),
-        first_move=starts(rivals[kept]),
-        roll=table.roll[kept],
-        weight=table.weight[kept],
-        action=table.action[allowed],
-        target=table.target[allowed],
-        second=None,
-    )
 
 
 def _idling(table: Table) -> Array:

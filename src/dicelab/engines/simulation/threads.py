@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import SeedSequence
 
 from dicelab.engines.simulation import strides, tracks
-from dicelab.progress import progress, watched_together
+from dicelab.progress import progress, watched
 from dicelab.table import Array, Table
 
 CHUNK = 2**18
@@ -76,4 +76,4 @@ def share_out(work: Callable[..., Any], games: int, seed: SeedSequence, threads:
 
     threads = min(threads, games // CHUNK + 1)
     with progress(games, "games") as bar:
-        return sum(watched_together(lambda watch: work(chunks(watch), watch), bar, threads))
+        return watched(lambda watch: work(chunks(watch), watch), bar, threads)
