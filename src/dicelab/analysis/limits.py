@@ -9,7 +9,8 @@ from the top down, is greatest. That is only an estimate, as choices affect one 
 is evaluated exactly, and kept only if it pays.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 from itertools import pairwise, product, starmap
 from math import prod
 from operator import attrgetter
@@ -33,10 +34,17 @@ SELDOM = 1e-100  # as often as a choice counts that never comes up
 TRAP = -1e100  # the merit of play that need not end, where it must
 
 
+@lru_cache(maxsize=1)
+def _best_play(game: Rules, objective: Objective) -> goals.Best:
+    """People try one form of rule after another on the same game."""
+    return goals.best_play(game, goals.goal(game, objective))
+
+
 class Trial(NamedTuple):
     merit: float  # the mean of the seats
     rule: Array  # each cell's rung
     often: Array  # how often each choice comes up
+    values: Callable[[], list[Array]]  # with the rule in each seat; they take long, so on demand
 
 
 class Search:
@@ -45,8 +53,8 @@ class Search:
     ) -> None:
         """`made` has the table's move at each choice."""
         self.table = table = game.table
-        self.aim = goals.goal(game, objective)
-        best = goals.best_play(game, self.aim)
+        best = _best_play(game, objective)
+        self.aim = best.aim
         self.optimum = goals.defined(game, best.value, table.start)
         self.slack = TIE * best.worth().size[table.start]
         self.perfect = best.odds()
@@ -68,12 +76,11 @@ class Search:
         self.first = np.append(0, rung[len(made) :] + 1)
 
         _, often = self._play(self.perfect)
-        self.as_perfect = self._best(self._sums((often + SELDOM) * self._edge(best.value)))
+        self.as_perfect = self._best(self._sums((often + SELDOM) * self._edges([best.value] * 2)))
         usual = np.average(level, weights=often * self.perfect[made] + SELDOM)
         self.one_for_all = np.searchsorted(self.rungs, nevers.real + 1j * usual)
 
-    def run(self) -> Array:
-        """Each cell's rung."""
+    def run(self) -> Trial:
         ladders = list(starmap(range, pairwise(self.first)))
         with progress(None, "rules") as self.bar:
             if prod(map(len, ladders)) * (len(self.perfect) + SET_UP) <= TRY_ALL:
@@ -85,10 +92,11 @@ class Search:
             if best.merit == TRAP:
                 raise Refusal("Play need not end under the rules that were tried. Try another at.")
 
-            sums = self._sums(best.often * self._edges(best.rule))
+            sums = self._sums(best.often * self._edges(best.values()))
             lowest = self._best(sums == np.repeat(sums[best.rule], np.diff(self.first)))
             rule = np.where(np.bincount(self.cell, best.often), lowest, self.as_perfect)
-            return rule if self._try(rule).merit >= best.merit - self.slack else best.rule
+            last = best if (rule == best.rule).all() else self._try(rule)
+            return last if last.merit >= best.merit - self.slack else best
 
     def odds(self, rule: Array, seat: int | None = None) -> Array:
         """The rule in one seat, or in all; and otherwise perfect play."""
@@ -110,7 +118,7 @@ class Search:
 
     def _steps(self, best: Trial) -> Iterator[Array]:
         """Move all cells that promise to gain; then half as many, half as far; then one by one."""
-        sums = self._sums((best.often + SELDOM) * self._edges(best.rule))
+        sums = self._sums((best.often + SELDOM) * self._edges(best.values()))
         wanted = self._best(sums)
         promise = sums[wanted] - sums[best.rule]
         rank = np.argsort(np.argsort(-promise))
@@ -123,9 +131,11 @@ class Search:
 
     def _try(self, rule: Array) -> Trial:
         self.bar.update()
-        values, often = zip(*(self._play(self.odds(rule, s)) for s in self.seats), strict=True)
-        merit = self.aim.sign * np.mean([(-1) ** seat * values[seat] for seat in self.seats])
-        return Trial(np.nan_to_num(merit, nan=TRAP), rule, np.choose(self.seat, often))
+        seated = [self.odds(rule, seat) for seat in self.seats]
+        means, often = zip(*map(self._play, seated), strict=True)
+        merit = self.aim.sign * np.mean([(-1) ** seat * means[seat] for seat in self.seats])
+        values = cache(lambda: [goals.values(self.table, self.aim, odds) for odds in seated])
+        return Trial(np.nan_to_num(merit, nan=TRAP), rule, np.choose(self.seat, often), values)
 
     def _play(self, odds: Array) -> tuple[float, Array]:
         """The value, and how often each choice comes up. Only what play reaches takes any time."""
@@ -135,15 +145,10 @@ class Search:
         often = visits[table.source[self.made]] * table.roll_chance[table.group[self.made]]
         return np.nan if is_trapped else (visits * self.aim.score).sum(), often
 
-    def _edges(self, rule: Array) -> Array:
-        values = (goals.values(self.table, self.aim, self.odds(rule, s)) for s in self.seats)
-        return np.choose(self.seat, list(map(self._edge, values)))
-
-    def _edge(self, value: Array) -> Array:
+    def _edges(self, values: list[Array]) -> Array:
         """What the move is worth over its rival, to whoever chooses; 0 if they tie."""
-        merits = (
-            self.aim.sign * (-1) ** self.seat * value[self.table.target[[self.made, self.rival]]]
-        )
+        after = self.table.target[[self.made, self.rival]]
+        merits = self.aim.sign * (-1) ** self.seat * np.array(values)[self.seat, after]
         ours, theirs = np.nan_to_num(merits, nan=TRAP)
         return np.where(abs(ours - theirs) <= TIE * abs(ours), 0, ours - theirs)
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from dicelab.analysis import goals
-from dicelab.analysis.exact import evaluate
 from dicelab.analysis.limits import Search
 from dicelab.analysis.strategy import Strategy
 from dicelab.games.slips import without_chance
@@ -71,23 +70,21 @@ def thresholds(
     is_choice = (table.rivals > 1) & table.possible[table.owner]
     made = _offers(game, move, is_choice)
     positions, rolls, _ = game.situations(table.group[made])
-    situations = list(zip(positions, rolls, strict=True))
     with without_chance("at, or one of by,", "leave all chance to the rolls"):
-        levels = [at(*situation) for situation in situations]
-        keys = {name: [key(*one) for one in situations] for name, key in (by or {}).items()}
+        levels = list(map(at, positions, rolls))
+        keys = {name: list(map(key, positions, rolls)) for name, key in (by or {}).items()}
     if wrong := [level for level in levels if not is_finite(level)]:
         raise Refusal(f"at returned {show(wrong[0])}: have it return a number for every choice.")
     keys = keys or {"": [""] * len(made)}
     cells = pd.DataFrame(keys).groupby(list(keys), dropna=False)
 
     search = Search(game, objective, made, np.array(levels, float), cells.ngroup().to_numpy())
-    rule = search.run()
+    merit, rule, _, values = search.run()
     name = getattr(at, "__name__", "").replace("<lambda>", "") or "the number"
     limits = pd.Series(search.rungs[rule].imag, cells.size().index, name=name)
     strategy = Strategy("rule", game, search.odds(rule))
-    seated = (Strategy("rule", game, search.odds(rule, seat)) for seat in search.seats)
-    value, *as_second = (float(evaluate(game, one, objective)) for one in seated)
-    cost = abs(as_second[0] - value) / 2 if as_second else abs(search.optimum - value)
+    value = values()[0].item(table.start)
+    cost = abs(float(merit) if game.players > 1 else search.optimum - value)
     is_choice[table.group[made]] = table.rivals[table.group[made]] > 2
     is_whole = not (is_choice & ~game.no_choice()).any()
     return Rule(game, objective, move, limits, strategy, value, cost, is_whole)

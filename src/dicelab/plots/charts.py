@@ -206,10 +206,9 @@ def thresholds(title: str, rule: Rule) -> Axes:
     """A rule from `dl.thresholds`: a bar for each limit; or a map, if they go by two things."""
     limits = rule.limits
     if limits.index.nlevels != 2:
-        names = limits.index.to_frame().to_dict("records")
-        labels = [", ".join(f"{k}: {v}" for k, v in keys.items() if k) for keys in names]
         never = limits == np.inf
-        ax = bars(title, limits.name, limits.mask(never, 0).set_axis(labels), "{:g}")
+        ax = bars(title, limits.name, limits.mask(never, 0), "{:g}")
+        ax.set_ylabel(", ".join(limits.index.names))
         for text in np.array(ax.texts)[never]:
             text.set(text="never", color=RED)
         return ax

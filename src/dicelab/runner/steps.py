@@ -44,8 +44,8 @@ def run_steps(
     stop = Event()
     names = [step.name for step in plan]
     needed = {name for step in plan for name in step.needs}
-    # A chain takes longest, so its links go first; and what comes late in a study is long.
-    waiting = sorted(plan, key=lambda step: (step.saves_as in needed, len(step.needs)))[::-1]
+    # A chain takes longest, so its links go first.
+    waiting = sorted(plan, key=lambda step: not (step.needs or step.saves_as in needed))
     running: dict[Future[float], Step] = {}
 
     def run(step: Step) -> float:
@@ -82,6 +82,8 @@ def _run(
         brief.add(desk / "brief", told | {"folder": str(folder.path)})
         env = os.environ | env | {BRIEF: str(desk / "brief"), "DICELAB_RUN_DIR": str(folder.path)}
         env.pop("MPLBACKEND", None)  # any other backend drops the figures
+        if len(names) > 1:  # BLAS's spare threads would spin on the core of the next notebook
+            env.setdefault("OPENBLAS_NUM_THREADS", "1")
 
         # A notebook from outside the project works in its own folder, as it does in JupyterLab.
         home = notebook.path.parent if notebook.path.parent.is_dir() else desk
