@@ -27,6 +27,7 @@ CASES = {
     "1_strategies": ("trees = 2; fruit = 2; games = 1000", "trees = 1; raven = 2"),
     "2_exact": ("trees = 2; fruit = 3", "picks = 2"),
     "your_own_game": ("goal = 12; games = 10_000", "goal = 10"),
+    "when_to_stop": ("goal = 12", "goal = 10"),
     "variants": ("tiles = 5", "tiles = 4"),
     "match": ("tiles = 6; players = 3", "tiles = 5"),
     "why_fullest": ("checked_fruit = 2; big_trees = 2; big_fruit = 3", "checked_fruit = 1"),

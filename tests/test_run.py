@@ -61,9 +61,9 @@ def test_the_report_needs_no_network(default_run):
     for page in pages:
         html = page.read_text("utf-8")
         assert "<script" not in html and "<link" not in html and str(default_run[0]) not in html
-        assert all(source.startswith("data:") for source in re.findall(r'src="([^"]*)', html))
-        for link in re.findall(r'href="(?!https:)([^"]*)', html):
+        for link in re.findall(r'(?:href|src)="(?!https:|data:)([^"]*)', html):
             assert (page.parent / unquote(link)).is_file()
+        assert 'src="http' not in html
         assert html.count("</pre></div>\n</details>") == 2 * (page.stem != "index")  # the answers
         assert all(re.search(r'alt="\w[^"]{15}', image) for image in re.findall("<img[^>]*", html))
 
@@ -81,7 +81,11 @@ def test_each_figure_is_a_file_and_no_path_is_given_away(default_run):
 def test_other_parameters(tmp_path):
     settings = {"tiles": 10, "max_score_to_win": 0, "raven": 5, "one_die": "low_sum"}
     printed = run(tmp_path, games="2e5", boosts="20,100", reruns=3, **settings)
-    assert "63.1357%" in printed and "other rules" in printed and "5,566" not in printed
+    assert "63.1357%" in printed and "other rules" in printed and "8,599" not in printed
+    assert "Rules in 1_game_space: Tiles 1 to 10" in printed
+    *lines, _ = printed.splitlines()[1:]  # but for the two that give the folder
+    assert len(lines) <= 38 and max(map(len, lines)) <= 100
+    assert len(pd.read_csv(tmp_path / "scorecard.csv")) > 20
     assert (tmp_path / "house_rules_card.pdf").read_bytes().count(b"/Type /Page ") == 1
     assert Folder(tmp_path).steps()["3_culling"]["parameters"]["boosts"] == [20, 100]
 

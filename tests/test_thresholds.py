@@ -130,7 +130,7 @@ def test_a_rule_that_stalls_is_not_taken(objective):
 
     rule = dl.thresholds(dl.Game(0, D6, moves), "go", lambda p, roll: roll, objective=objective)
     assert rule.value == pytest.approx(dl.evaluate(rule.rules, rule.strategy, objective))
-    assert not rule.strategy.trapped(rule.rules.table.start).any() or objective == "win"
+    assert 0 < rule.value < inf
 
 
 @pytest.mark.parametrize(

@@ -80,8 +80,7 @@ def proportion(name: str, value: Any) -> float:
 
 def flag(name: str, value: Any) -> bool:
     """Text is refused, since "False" would count as true."""
-    is_array = getattr(value, "ndim", 0) > 0
-    if is_array or value not in (True, False, None):
+    if value not in (True, False, None):
         raise Refusal(f"{name} is True or False, not {value!r}.")
     return bool(value)
 

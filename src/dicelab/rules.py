@@ -39,9 +39,6 @@ class Rules(ABC, Pickled):
         """An upper bound on the number of moves, by formula."""
 
     @abstractmethod
-    def build(self) -> Table: ...
-
-    @abstractmethod
     def describe(self) -> str:
         """The rules in a sentence or two."""
 
@@ -80,6 +77,7 @@ class Rules(ABC, Pickled):
 
     @property
     def table(self) -> Table:
+        """A built-in game has a method that builds it."""
         return cached_table(self)
 
     @property

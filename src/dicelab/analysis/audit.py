@@ -20,6 +20,14 @@ def exact_tally(
     """What `tally` tends to with unlimited games: each row's UsesPerGame, and WinRate or Mean.
 
     On a loop, UsesPerGame counts every use, where a tally counts a game once.
+
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+    strategy: a name such as "optimal", a function of (position, roll, moves), or a strategy
+    objective: what is played for, such as "win" or "points"; by default the game's own
+
+    >>> rows = dl.exact_tally(dl.ShutTheBox(), "random")
+    >>> print(rows.UsesPerGame[rows.Outcome == "Win"].sum().round(4))
+    0.0204
     """
     objective = goals.chosen(game, objective)
     space = space_of(game)
@@ -39,11 +47,18 @@ def exact_tally(
 def mistakes(
     game: Rules, strategy: StrategyLike, objective: Objective | None = None
 ) -> pd.DataFrame:
-    """The moves it makes that are not the best, the costliest first.
+    """The moves that a strategy makes and that are not the best, the costliest first.
 
     Cost is what a move gives away, with best play afterwards. Loss is that times its UsesPerGame.
-    The losses add up to the gap between the strategy and the optimum, or with two players, player
+    The losses add up to the gap between the strategy and the optimum; or with two players, player
     0's less player 1's do.
+
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+    strategy: a name such as "optimal", a function of (position, roll, moves), or a strategy
+    objective: what is played for, such as "win" or "points"; by default the game's own
+
+    >>> print(dl.mistakes(dl.ShutTheBox(), "fewest").Loss.sum().round(4))
+    0.0014
     """
     objective = goals.chosen(game, objective)
     table = table_of(game, "DataFrames and files")
@@ -68,7 +83,16 @@ def mistakes(
 
 
 def improve(game: Rules, strategy: StrategyLike, objective: Objective | None = None) -> Strategy:
-    """One step of policy iteration: take the move that does best if `strategy` plays the rest."""
+    """One step of policy iteration: take the move that does best if `strategy` plays the rest.
+
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+    strategy: a name such as "optimal", a function of (position, roll, moves), or a strategy
+    objective: what is played for, such as "win" or "points"; by default the game's own
+
+    >>> box = dl.ShutTheBox()
+    >>> dl.evaluate(box, dl.improve(box, "random")) > 3 * dl.evaluate(box, "random")
+    True
+    """
     objective = goals.chosen(game, objective)
     table = game.table
     played = as_strategy(game, strategy, objective)

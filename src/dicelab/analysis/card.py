@@ -48,7 +48,16 @@ class Card:
 
 
 def make_card(box: ShutTheBox, exceptions: int = 10) -> Card:
-    """Start from the best simple rule, then keep adding the exception that promises most."""
+    """A rule of thumb and its exceptions, as `.rule`, `.lines` and `.strategy`.
+
+    It starts from the best simple rule, and keeps adding the exception that promises most.
+
+    box: the rules, a `ShutTheBox(...)`
+    exceptions: the most that the card may have
+
+    >>> dl.make_card(dl.ShutTheBox(), exceptions=2).rule
+    'fewest'
+    """
     if not isinstance(box, ShutTheBox):
         raise Refusal(f"A card is for Shut the Box. Pass ShutTheBox(), not {box!r}.")
     exceptions = whole("exceptions", exceptions)

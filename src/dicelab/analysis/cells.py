@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dicelab.analysis.space import need_columns, need_distinct, space_of
+from dicelab.analysis.space import need_columns, space_of
 from dicelab.refusals import Refusal
 from dicelab.rules import Rules
 from dicelab.table import Array
@@ -93,7 +93,6 @@ def moves_of(game: Rules, tally: pd.DataFrame) -> Array:
     """The table's moves for the rows of a tally, all of which must be this game's."""
     space = space_of(game)
     need_columns(tally, "RivalGroup")
-    need_distinct(tally)
     rows = np.append(space.row, -1)[find_moves(game, tally)]
     alike = [game.columns[3], "Outcome", "StrategyCount"]
     if (rows < 0).all() and not game.walked and "StrategyNum" in tally:

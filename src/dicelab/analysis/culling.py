@@ -43,7 +43,7 @@ class Culling(goals.Aimed):
     strategy: Strategy
     games: int  # all that were played, boosts included
     history: list[tuple[int, int, Tally]] = field(repr=False)  # boosted to, games so far, result
-    objective: Objective = "win"
+    objective: Objective
 
     @cached_property
     def rounds(self) -> pd.DataFrame:
@@ -64,11 +64,17 @@ class Culling(goals.Aimed):
 
 
 def cull_round(tally: pd.DataFrame, alpha: float = 0.05, test: Test = "z") -> pd.DataFrame:
-    """The tally, with InPlay cleared for the rivals that their leader beats with p < alpha.
+    """The tally, with InPlay cleared for the rivals that their leader beats significantly.
 
-    `test` is "z". For wins it may also be "fisher", "binomial", "bayes", or a function of the
-    arrays (wins, uses, leader_wins, leader_uses) that returns p-values. Rounds counts the rounds
-    that a row has faced: for a culled row, the one that culled it.
+    Rounds counts the rounds that a row has faced: for a culled row, the one that culled it.
+
+    tally: rows from `tally`, `boost` or `cull_round`
+    alpha: a rival is culled if its p-value is below this
+    test: "z", "fisher", "binomial", "bayes", or a function that returns p-values
+
+    >>> pair = pd.DataFrame({"RivalGroup": 1, "Occurrences": 100, "TimesWin": [10, 30]})
+    >>> list(dl.cull_round(pair).InPlay)
+    [False, True]
     """
     counts = read_tally(tally)
     objective = objective_of(tally)
@@ -83,6 +89,13 @@ def settle(game: Rules, tally: pd.DataFrame) -> Strategy:
 
     That is the row in play with the best win rate or mean. An unused row has none and comes last;
     a tie goes to the earlier row.
+
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+    tally: rows from `tally`, `boost` or `cull_round`
+
+    >>> box = dl.ShutTheBox(4, dice=1)
+    >>> dl.settle(box, dl.tally(box, games=100_000))((1, 2, 3, 4), 4)
+    (4,)
     """
     moves = moves_of(game, tally)
     rivalries = _rivalries(tally.assign(**players(game, moves)), objective_of(tally))
@@ -101,7 +114,24 @@ def cull(
     *,
     repeats: Array | None = None,
 ) -> Culling:
-    """Tally random play and cull; boost and cull again for each of `boosts`; settle the rest."""
+    """Corke's method: tally random play and cull; boost and cull again; settle the rest.
+
+    Returns `.strategy`, `.rounds`, the last `.tally`, and `.games`, which counts the boosts too.
+
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+    games: how many to play at random first
+    boosts: for each further round, the uses to which every row is topped up
+    alpha: a rival is culled if its p-value is below this
+    seed: the same seed gives the same dice
+    engine: "games" plays them; "counts" draws the totals without playing
+    test: "z", "fisher", "binomial", "bayes", or a function that returns p-values
+    objective: what is played for, such as "win" or "points"; by default the game's own
+    repeats: for a study of miscounting: how many times each row's first wins and uses count
+
+    >>> box = dl.ShutTheBox(max_score_to_win=3)
+    >>> round(dl.evaluate(box, dl.cull(box).strategy), 2)
+    0.17
+    """
     if isinstance(boosts, str) or not isinstance(boosts, Iterable):
         raise Refusal(f"boosts is a list of numbers, such as (50, 500), not {boosts!r}.")
     boosts = [whole("A boost", to, 0, MOST_GAMES) for to in boosts]

@@ -25,9 +25,20 @@ def score_distribution(
     exact: bool = False,
     tail: float = 1e-15,
 ) -> pd.Series:
-    """The chance of each final score.
+    """The chance of each final score, as a Series.
 
-    A score that can grow for ever is cut off as by `length_distribution`.
+    Where the game is played to win, that is a box's open total, or an orchard's fruit left.
+
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+    strategy: a name such as "optimal", a function of (position, roll, moves), or a strategy
+    objective: what to count, and what "optimal" plays for; by default it plays for the game's
+        own
+    start: a position; by default the opening one
+    exact: whether to work in fractions
+    tail: the chance that may be cut off, where there is no last value
+
+    >>> print(dl.score_distribution(dl.ShutTheBox())[0].round(4))
+    0.0714
     """
     exact = flag("exact", exact)
     table_of(game, "fractions" if exact else None)
@@ -92,8 +103,15 @@ def length_distribution(
 ) -> pd.DataFrame:
     """The chance of a Win, and of a Loss, on each roll. Wasted rolls count.
 
-    They also let a game go on for ever, so the table stops once the chance that it is still
-    going is at most `tail`. What was cut off is in `.attrs["tail"]`.
+    What was cut off is in `.attrs["tail"]`.
+
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+    strategy: a name such as "optimal", a function of (position, roll, moves), or a strategy
+    start: a position; by default the opening one
+    tail: the chance that may be cut off, where there is no last value
+
+    >>> print(dl.length_distribution(dl.Orchard()).Win.sum().round(4))
+    0.7685
     """
     _check_tail(tail)
     played = as_strategy(game, strategy)

@@ -59,7 +59,11 @@ class Solution(Pickled):
     def advise(self, position: Any, roll: Any = None) -> pd.DataFrame:
         """The rival moves, ranked: each one's Value, its Cost against the first, and any Tie.
 
-        Leave the roll out to ask whether to throw one die, where the rules allow that choice.
+        position: where the game stands
+        roll: what was thrown; None for a choice without dice
+
+        >>> dl.solve(dl.ShutTheBox()).advise((1, 2, 3, 4), roll=4).Move[0]
+        (4,)
         """
         table = self.rules.table
         group = self.rules.find_group(position, roll)
@@ -89,13 +93,19 @@ def solve(
     worst: bool = False,
     fixed: Mapping[int, StrategyLike] | None = None,
 ) -> Solution:
-    """Best play, or the worst, from every position. `.value` is that of `start`.
+    """Perfect play from every position.
 
-    The objective is "win", "rolls", one of the game's scores, or a payoff function of its end.
-    By default it is the game's own. A Game's "penalty" is made the least, and its "points" the
-    greatest.
+    Returns a solution with `.value`, `.strategy`, `.advise`, `.value_at` and `.values()`.
 
-    `fixed={1: strategy}` holds one player to a strategy, and finds the other's best reply.
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+    objective: what is played for, such as "win" or "points"; by default the game's own
+    start: a position; by default the opening one
+    exact: whether to work in fractions
+    worst: whether to play as badly as possible
+    fixed: such as {1: strategy}, which holds that player to it, and finds the best reply
+
+    >>> round(dl.solve(dl.ShutTheBox()).value, 4)
+    0.0714
     """
     objective = goals.chosen(game, objective)
     worst = flag("worst", worst)
@@ -112,7 +122,17 @@ def evaluate(
     start: Any = None,
     exact: bool = False,
 ) -> float | Fraction:
-    """A strategy's chance to win, or its mean by another objective: a Fraction if `exact`."""
+    """A strategy's exact chance to win, or its mean by another objective.
+
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+    strategy: a name such as "optimal", a function of (position, roll, moves), or a strategy
+    objective: what is played for, such as "win" or "points"; by default the game's own
+    start: a position; by default the opening one
+    exact: whether to work in fractions
+
+    >>> dl.evaluate(dl.ShutTheBox(2, dice=1), "random", exact=True)
+    Fraction(2, 9)
+    """
     objective = goals.chosen(game, objective)
     if isinstance(strategy, str) and strategy in ("optimal", "worst"):
         return solve(game, objective, start, exact, worst=strategy == "worst").value

@@ -24,7 +24,15 @@ def grade(game: Rules, log: Source, objective: Objective | None = None) -> pd.Da
     """The log, with each row's Best move, the Cost of the one made, and the Luck of its roll.
 
     Both are from the side of whoever moves. For a win chance, a game's result is its opening
-    value, plus all its Luck, less all its Cost.
+    value, plus all its Luck, less all its Cost. A game that was not finished has no Luck.
+
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+    log: rows from `play`; or for a box, a file or a DataFrame with Roll and Shut
+    objective: what is played for, such as "win" or "points"; by default the game's own
+
+    >>> log = pd.DataFrame({"Roll": [9, 2, 2], "Shut": ["4+5", "2", ""]})
+    >>> dl.grade(dl.ShutTheBox(), log).Best[0]
+    (9,)
     """
     objective = goals.chosen(game, objective)
     table = table_of(game)

@@ -24,7 +24,7 @@ class Learning(goals.Aimed):
     method: str
     games: int
     strategy: Strategy
-    objective: Objective = "win"
+    objective: Objective
 
 
 def learn(
@@ -34,10 +34,20 @@ def learn(
     seed: int = 1,
     objective: Objective | None = None,
 ) -> Learning:
-    """Play `games` games, learning what the position after each move is worth.
+    """Learn a `.strategy` from games, by what the position after each move turns out to be worth.
 
-    "monte_carlo" learns from how each game ended; "q" from the best move on offer a turn later.
     With two players, the learner plays both sides.
+
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+    method: "q" learns from the best move on offer a turn later; "monte_carlo" from how each
+        game ended
+    games: how many to play
+    seed: the same seed gives the same dice
+    objective: what is played for, such as "win" or "points"; by default the game's own
+
+    >>> box = dl.ShutTheBox()
+    >>> round(dl.evaluate(box, dl.learn(box).strategy), 2)
+    0.07
     """
     one_of("method", method, METHODS)
     games = whole("games", games, 1, MOST_GAMES)

@@ -38,7 +38,16 @@ class Many:
 
 
 def solve_many(game: Rules, payoffs: Any, threads: int | None = None) -> Many:
-    """Best play for each row of `payoffs`, which has a column for each of `game.ends`."""
+    """Best play for many sets of payoffs: each one's `.values`, and the `.chances` of each end.
+
+    game: rules for one player, with no loops and no gains
+    payoffs: a row for each case, with a column for each of `game.ends`
+    threads: by default, one for each core
+
+    >>> box = dl.ShutTheBox()
+    >>> dl.solve_many(box, [[sum(left) == 0 for left in box.ends]]).values.round(4)
+    array([0.0714])
+    """
     if table_of(game).second is not None:
         raise Refusal("solve_many is for one player, and this game has two players: use solve.")
     if game.table.cuts is not None:

@@ -59,7 +59,17 @@ class Match:
 
 
 def match(box: ShutTheBox, players: int = 2, score: str = "sum") -> Match:
-    """Whoever wins the box wins at once. Otherwise the lowest `score` wins, and ties share."""
+    """One turn each. Whoever wins the box wins at once; or else the lowest score, and ties share.
+
+    Returns `.shares`, `.advise`, `.value_at` and `.turn`.
+
+    box: the rules, a `ShutTheBox(...)`
+    players: from 2 to 8
+    score: how open tiles count: "sum", "count" or "digits"
+
+    >>> round(dl.match(dl.ShutTheBox(one_die="low_sum")).shares[0], 4)
+    0.5028
+    """
     if not isinstance(box, ShutTheBox):
         raise Refusal(f"A match is played on a ShutTheBox(), not {box!r}. Use a two-player Game.")
     players = whole("players", players, 2, 8)

@@ -24,9 +24,18 @@ def play(
     seed: int = 1,
     objective: Objective | None = None,
 ) -> pd.DataFrame:
-    """A row for each move of some games. `objective` is what "optimal" plays for.
+    """A row for each move of some games.
 
     Rolls counts the throws so far, wasted ones included. Won says how that row's game ended.
+
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+    strategy: a name such as "optimal", a function of (position, roll, moves), or a strategy
+    games: how many to play
+    seed: the same seed gives the same dice
+    objective: what "optimal" plays for; by default the game's own
+
+    >>> dl.play(dl.ShutTheBox(), "fewest", games=3).Game.nunique()
+    3
     """
     games = whole("games", games, 1)
     played = as_strategy(game, strategy, objective)

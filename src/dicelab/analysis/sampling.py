@@ -60,7 +60,18 @@ def simulate(
     threads: int | None = None,
     objective: Objective | None = None,
 ) -> Simulation:
-    """Play `games` games, for the wins and the mean. Any number of threads gives the same."""
+    """Play games, for their `.wins`, `.win_rate`, `.mean`, `.sd` and 95% `.interval`.
+
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+    strategy: a name such as "optimal", a function of (position, roll, moves), or a strategy
+    games: how many to play
+    seed: the same seed gives the same dice
+    threads: by default, one for each core; any number gives the same result
+    objective: what is played for, such as "win" or "points"; by default the game's own
+
+    >>> round(dl.simulate(dl.Orchard(), "fullest", games=1_000_000).win_rate, 2)
+    0.77
+    """
     games = whole("games", games, 1, MOST_GAMES)
     threads = cores(threads)
     objective = goals.chosen(game, objective)
@@ -99,8 +110,20 @@ def tally(
 ) -> pd.DataFrame:
     """The game space, with how many games used each row, and how they did from there on.
 
-    That is TimesWin and WinRate; or for another objective, Mean and SD. InPlay marks the rows that
-    the strategy can play.
+    That is TimesWin and WinRate; or for another objective, Mean, SD, and the Least and the Most
+    that can be scored. InPlay marks the rows that the strategy can play.
+
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+    strategy: a name such as "optimal", a function of (position, roll, moves), or a strategy
+    games: how many to play
+    seed: the same seed gives the same dice
+    threads: by default, one for each core
+    engine: "games" plays them; "counts" draws the totals without playing
+    objective: what is played for, such as "win" or "points"; by default the game's own
+
+    >>> rows = dl.tally(dl.ShutTheBox(), games=1000)
+    >>> print(rows.Occurrences[rows.Outcome != "Undetermined"].sum())
+    1000
     """
     objective = goals.chosen(game, objective)
     return as_frame(game, count(game, strategy, games, seed, threads, engine, objective), objective)
@@ -114,10 +137,21 @@ def boost(
     engine: str = "games",
     objective: Objective | None = None,
 ) -> pd.DataFrame:
-    """Top up the rare rows of a tally, or of a selection of its rows, for the tally's objective.
+    """Top up the rare rows of a tally, or of a selection of its rows.
 
-    Each row in play starts as many games as it lacks of `to` uses. They go on at random among
-    the rows in play, and every row on the way is credited.
+    Each row in play starts as many games as it lacks. They go on at random among the rows in play,
+    and every row on the way is credited.
+
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+    tally: rows from `tally`, `boost` or `cull_round`
+    to: the uses that every row in play should have
+    seed: the same seed gives the same dice
+    engine: "games" plays them; "counts" draws the totals without playing
+    objective: the tally's own, so only a function need be given again
+
+    >>> box = dl.ShutTheBox(5)
+    >>> print(dl.boost(box, dl.tally(box, games=10), to=50).Occurrences.min())
+    50
     """
     name = objective_of(tally)
     if objective is None and not name.startswith("function"):

@@ -30,7 +30,13 @@ class Space(NamedTuple):
 
 
 def game_space(game: Rules) -> pd.DataFrame:
-    """A row for each move, and for each roll that cannot be played."""
+    """A row for each move, and for each roll that cannot be played.
+
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+
+    >>> len(dl.game_space(dl.ShutTheBox(max_score_to_win=3)))
+    8599
+    """
     return space_of(game).frame.copy()
 
 

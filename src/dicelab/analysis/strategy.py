@@ -94,15 +94,11 @@ class Strategy:
     def check_ends(self, start: Array | int, purpose: str, remedy: str = WAY_OUT) -> None:
         """Refuse unless it has all its moves, and a game from `start` is sure to end."""
         self.check(start)
-        refuse_trap(self.rules, self.trapped(start), purpose, remedy)
-
-    def trapped(self, start: Array | int) -> Array:
-        """The positions that it can get to, and from which it never ends the game."""
         table = self.rules.table
-        if table.cuts is None:
-            return np.zeros(len(table.won), np.bool_)
-        made = self.odds > 0
-        return reach.stuck(table, made, table.ended) & table.reached(made, start)
+        if table.cuts is not None:
+            made = self.odds > 0
+            trapped = reach.stuck(table, made, table.ended) & table.reached(made, start)
+            refuse_trap(self.rules, trapped, purpose, remedy)
 
 
 StrategyLike: TypeAlias = Strategy | str | Chooser | pd.DataFrame | tuple[Any, Any] | list[Any]
@@ -165,9 +161,16 @@ def _name(strategy: Any) -> str:
 
 
 def read_strategy(path: Source, box: ShutTheBox) -> Strategy:
-    """The strategy in a CSV or .xlsx file, given by its path or open, or in a DataFrame.
+    """The strategy in a table of moves.
 
     Forced moves, unplayable rolls and positions that it never reaches may be left out.
+
+    path: a CSV or .xlsx file, by its path or open; or a DataFrame
+    box: the rules, a `ShutTheBox(...)`
+
+    >>> table = pd.DataFrame({"Open": ["123"], "Roll": [3], "Shut": ["1+2"]})
+    >>> dl.read_strategy(table, dl.ShutTheBox(3))((1, 2, 3), 3)
+    (1, 2)
     """
     name, odds = read_odds(path, box)
     return Strategy(name, box, odds)
@@ -181,9 +184,16 @@ def from_moves(game: Rules, moves: Array, name: str) -> Strategy:
 
 
 def mix(game: Rules, first: StrategyLike, second: StrategyLike, share: float = 0.5) -> Strategy:
-    """At every choice, follow `first` with probability `share`, and `second` otherwise.
+    """The strategy that picks one of two others afresh at every choice.
 
-    `share` is taken as the nearest fraction whose denominator is at most a million.
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+    first: one strategy
+    second: the other
+    share: the chance to follow `first`, as a fraction whose denominator is at most a million
+
+    >>> orchard = dl.Orchard()
+    >>> round(dl.evaluate(orchard, dl.mix(orchard, "fullest", "emptiest")), 2)
+    0.74
     """
     top, bottom = Fraction(proportion("share", share)).limit_denominator(10**6).as_integer_ratio()
     one, other = as_strategy(game, first), as_strategy(game, second)

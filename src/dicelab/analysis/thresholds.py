@@ -59,10 +59,29 @@ def thresholds(
     by: Mapping[str, Measure] | None = None,
     objective: Objective | None = None,
 ) -> Rule:
-    """Find the limits at which to make a move."""
+    """Find a rule of the form "make this move once that number reaches a limit".
+
+    Returns `.limits`, `.strategy`, its exact `.value`, and its `.cost` against perfect play. It
+    prints in words. Any other choice is left to perfect play.
+
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+    move: the one that the rule is about
+    at: a function of (position, roll) that gives the number
+    by: a dict of such functions, by name; each combination of their values gets a limit
+    objective: what is played for, such as "win" or "points"; by default the game's own
+
+    >>> def turn(total, roll):
+    ...     if roll == 1:
+    ...         return dl.End(False, 0)
+    ...     hold = dl.End(True, total + roll)
+    ...     return {"hold": hold, "roll": total + roll} if total + roll < 50 else hold
+    >>> pig = dl.Game(0, range(1, 7), turn, objective="points")
+    >>> dl.thresholds(pig, "hold", at=lambda total, roll: total + roll).limits.tolist()
+    [20.0]
+    """
     objective = goals.chosen(game, objective)
     table = table_of(game, "thresholds")
-    if not isinstance(by, Mapping | None) or not all(map(callable, [at, *(by or {}).values()])):
+    if not callable(at) or not isinstance(by, Mapping | None):
         raise Refusal(
             'at is a function of (position, roll), and by a dict of them: {"lead": lead}.'
         )

@@ -35,8 +35,8 @@ def scorecard(summaries: dict[str, Json]) -> pd.DataFrame:
             if row["Article"] == row["Ours"]:
                 row["Verdict"] = EQUAL
             row.setdefault("Note", _remark(figure, row["Verdict"], summaries[name]["figures"]))
-        rows.append({"Verdict": OTHER_RULES} | row)
-    return pd.DataFrame(rows, columns=COLUMNS, dtype=object).map(lambda c: c if c == c else "")
+        rows.append(dict.fromkeys(COLUMNS, "") | {"Verdict": OTHER_RULES} | row)
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def _judge(figure: Figure, ours: Any, name: str, summaries: dict[str, Json]) -> dict[str, str]:

@@ -20,17 +20,21 @@ Rolls = Iterable[Any] | Mapping[Any, Any]
 
 
 class Game(Rules):
-    """A game that begins at `start`. Positions, rolls and moves are any hashable values.
+    """Any dice game. Positions, rolls and moves are any hashable values.
 
-    `dice` lists the equally likely rolls, or maps each roll to a weight, or is a function of the
-    position that returns either. A choice made without dice has the one roll None.
+    start: the opening position
+    dice: the equally likely rolls; or a dict of their weights; or a function of the position
+        that returns either. A choice without dice has the one roll None
+    moves: a function of (position, roll) that returns the next position, an `End` or a `Gain`;
+        or a dict from moves to any of those
+    player: for two players, a function of the position that says who chooses: 0 or 1
+    objective: what it is played for: "win", "points", "penalty", "rolls", or a function of the
+        `End`. A game with scores must say, here or in each call
 
-    `moves(position, roll)` returns the next position, an `End` or a `Gain`; or a dict from moves
-    to any of those.
-
-    `player(position)` says who chooses: 0, or 1, who plays against 0.
-
-    `objective` is what it is played for, such as "points", wherever a call does not say.
+    >>> def race(square, roll):
+    ...     return dl.End(square + roll == 3) if square + roll >= 3 else square + roll
+    >>> dl.evaluate(dl.Game(0, [1, 2], race))
+    0.625
     """
 
     strategies = ()
@@ -83,9 +87,6 @@ class Game(Rules):
 
     @property
     def table(self) -> Table:
-        return self._table
-
-    def build(self) -> Table:
         return self._table
 
     def size(self) -> float:

@@ -27,7 +27,16 @@ class Position(NamedTuple):
 
 @dataclass(frozen=True)
 class Orchard(Rules):
-    """`trees` trees of `fruit` fruit; `raven` raven rolls lose; a basket takes `picks` fruit."""
+    """The rules of an Orchard. The defaults are First Orchard as David Walz plays it.
+
+    trees: each has a face of the die
+    fruit: on each tree
+    raven: so many raven rolls lose
+    picks: fruit taken on a basket
+
+    >>> round(dl.evaluate(dl.Orchard(raven=5), "fullest"), 3)
+    0.631
+    """
 
     trees: int = 4
     fruit: int = 4

@@ -9,14 +9,21 @@ from dicelab.refusals import Refusal, is_finite
 
 @dataclass(frozen=True)
 class End:
-    """The end of a game: whether player 0 has `won`, and what is added to their `score`."""
+    """The end of a game.
+
+    won: whether player 0 has
+    score: what is added to player 0's
+
+    >>> dl.End(True) == dl.WIN
+    True
+    """
 
     won: bool
     score: Any = 0
 
     def __post_init__(self) -> None:
         if self.won is not True and self.won is not False:
-            if getattr(self.won, "ndim", 0) or self.won not in (0, 1):
+            if self.won not in (0, 1):
                 raise Refusal(
                     f'won is True or False, not {self.won!r}. For a draw, play for "points", and '
                     "let End(False, 0.5) stand between End(False, 0) and End(True, 1)."
@@ -27,7 +34,16 @@ class End:
 
 @dataclass(frozen=True)
 class Gain:
-    """Add `score` to player 0's, and go on from `position`, which may be an End."""
+    """A score on the way.
+
+    position: where the game goes on, which may be an End
+    score: what is added to player 0's
+
+    >>> def explode(position, roll):
+    ...     return dl.Gain(position if roll == 6 else dl.WIN, roll)
+    >>> dl.evaluate(dl.Game("throw", range(1, 7), explode, objective="points"), exact=True)
+    Fraction(21, 5)
+    """
 
     position: Hashable
     score: Any

@@ -39,10 +39,18 @@ class Layout(NamedTuple):
 
 @dataclass(frozen=True)
 class ShutTheBox(Rules):
-    """Tiles 1 to `tiles`; won as soon as the open ones total `max_score_to_win` or less.
+    """The rules of a box. The defaults are the ordinary game.
 
-    `one_die` says when a single die is thrown: "never", "low_sum", "high_shut" or "last_tile".
-    It is forced unless `one_die_optional`.
+    tiles: numbered from 1
+    dice: thrown together
+    sides: of each die
+    max_score_to_win: won once the open tiles total this or less; Corke's rule is 3
+    max_tiles_per_move: None for any number
+    one_die: when a single die is thrown: "never", "low_sum", "high_shut" or "last_tile"
+    one_die_optional: whether the player may keep all the dice instead
+
+    >>> round(dl.evaluate(dl.ShutTheBox(one_die="low_sum")), 4)
+    0.0976
     """
 
     tiles: int = 9

@@ -84,7 +84,7 @@ class Walk:
         rivals = []
         for position in batch:
             if isinstance(position, _NOT_ASKED):
-                dice = self._no_roll() if isinstance(position, Gain) else _NO_DICE
+                dice = self._read_dice([None], "") if isinstance(position, Gain) else _NO_DICE
                 moves = _go_on
             else:
                 dice = fixed or self.dice_at(position)
@@ -113,9 +113,6 @@ class Walk:
         for whole, more in (self.target, target), (self.action, action), (self.rivals, rivals):
             whole.frombytes(pack(f"{len(more)}i", *more))  # twice as fast as `extend`
         self.positions += list(islice(reversed(self.number), len(self.number) - known))[::-1]
-
-    def _no_roll(self) -> Dice:
-        return self._read_dice([None], "a gain")
 
     def _find_fault(self, moves: Any, position: Any, dice: Dice, error: Exception) -> NoReturn:
         """Ask again, and this time look closely at each answer."""

@@ -35,7 +35,17 @@ def _number(number: float, _: Any) -> str:
 def chart(
     title: str, xlabel: str, ylabel: str = "", percent: str = "", height: float = 3.6, log: str = ""
 ) -> Axes:
-    """Labelled axes to draw on. `percent` and `log` name the axes, "x" or "y", that are so."""
+    """Labelled axes to draw on.
+
+    title: the chart's one point
+    xlabel: the words under it
+    ylabel: the words beside it
+    percent: "x", "y" or "xy": the axes that show percentages
+    height: in inches
+    log: "x", "y" or "xy": the axes that are logarithmic
+
+    >>> ax = plots.chart("Skill matters", "games", "win rate", percent="y")
+    """
     _, ax = titled(title, height)
     ax.set(xlabel=xlabel, ylabel=ylabel, **{f"{name}scale": "log" for name in log})
     for name, axis in ("x", ax.xaxis), ("y", ax.yaxis):
@@ -56,7 +66,17 @@ def bars(
     colours: Sequence[str] | None = None,
     log: bool = False,
 ) -> Axes:
-    """A labelled bar for each value, coloured by its name unless `colours` names others."""
+    """A labelled bar for each value.
+
+    title: the chart's one point
+    xlabel: the words under it
+    values: a dict or a Series
+    style: the format of the labels
+    colours: a strategy's name for each bar; by default its own
+    log: whether the axis is logarithmic
+
+    >>> ax = plots.bars("Skill matters", "win chance", {"optimal": 0.07, "random": 0.02})
+    """
     series = pd.Series(values, dtype=float)
     ax = chart(title, xlabel, "", "x" * ("%" in style), 1.2 + 0.38 * len(series), "x" * log)
     fills = [colour(name) for name in (series.index if colours is None else colours)]
@@ -76,7 +96,16 @@ def columns(
     shares: pd.DataFrame | pd.Series,
     stacked: bool | None = None,
 ) -> Axes:
-    """A bar at each number of the index. The columns are stacked if they are parts of one whole."""
+    """A bar at each number of the index.
+
+    title: the chart's one point
+    xlabel: the words under it
+    ylabel: the words beside it
+    shares: a Series, or a DataFrame with a column for each kind
+    stacked: by default, columns are stacked if they are parts of one whole
+
+    >>> ax = plots.columns("Scores", "total", "share", dl.score_distribution(dl.ShutTheBox()))
+    """
     shares = pd.DataFrame(shares).astype(float)
     if stacked is None:
         stacked = not shares.sum().max() <= 1.001 < shares.sum().sum()
@@ -96,7 +125,15 @@ def columns(
 
 
 def histogram(title: str, xlabel: str, ylabel: str, counts: Any) -> Axes:
-    """How counts are spread, on a log scale, which has no place for those of 0."""
+    """How counts are spread, on a log scale, which has no place for those of 0.
+
+    title: the chart's one point
+    xlabel: the words under it
+    ylabel: the words beside it
+    counts: whole numbers
+
+    >>> ax = plots.histogram("Some rows are rare", "uses", "rows", [1, 2, 30, 400])
+    """
     ax = chart(title, xlabel, ylabel, log="x")
     ax.hist(
         counts,
@@ -115,10 +152,18 @@ def lines(
     percent: str = "",
     log: str = "",
 ) -> Axes:
-    """A line for each Series, and a dashed one at each of `levels`.
+    """A line for each curve.
 
-    A DataFrame in place of a Series has a row for each x: its median is drawn, and a band from
-    its lowest column to its highest.
+    title: the chart's one point
+    xlabel: the words under it
+    ylabel: the words beside it
+    curves: Series by name. A DataFrame in place of one has a row for each x: its median is
+        drawn, and a band from its lowest column to its highest
+    levels: heights by name, for dashed lines
+    percent: "x", "y" or "xy": the axes that show percentages
+    log: "x", "y" or "xy": the axes that are logarithmic
+
+    >>> ax = plots.lines("It rises", "games", "wins", {"mine": pd.Series([1, 3, 4])})
     """
     ax = chart(title, xlabel, ylabel, percent, 3.9, log)
     levels = levels or {}
@@ -147,7 +192,17 @@ def intervals(
     colours: Sequence[str],
     exact: Any = None,
 ) -> Axes:
-    """Win rates with their 95% intervals. A row with no games gets none."""
+    """Win rates with their 95% intervals. A row with no games gets none.
+
+    title: the chart's one point
+    labels: one for each row
+    wins: games won
+    games: games played
+    colours: a strategy's name for each row
+    exact: values to mark
+
+    >>> ax = plots.intervals("A gap", ["a", "b"], [77, 70], [100, 100], ["optimal", "worst"])
+    """
     ax = chart(
         title, "win rate, with its 95% interval", percent="x", height=1.7 + 0.25 * len(labels)
     )
@@ -167,9 +222,14 @@ def heatmap(
     marks: Mapping[str, tuple[int, int]] | None = None,
     style: str = "",
 ) -> Axes:
-    """Numbers in a grid. `marks` frames up to two cells: {"words for the legend": (row, column)}.
+    """Numbers in a grid. A large one has a scale of colours in place of labels.
 
-    If all lie from 0 to 1 they are shown as chances, unless there is a `style`, such as "{:.1f}".
+    title: the chart's one point
+    chances: a DataFrame; shown as percentages if all lie from 0 to 1
+    marks: up to two cells to frame, as {"words for the legend": (row, column)}
+    style: another format for the labels, such as "{:.1f}"
+
+    >>> ax = plots.heatmap("Two by two", pd.DataFrame([[0.1, 0.5], [0.4, 0.9]]))
     """
     chances = chances.astype(float)
     numbers = chances.where(chances != np.inf)
@@ -203,7 +263,14 @@ def heatmap(
 
 
 def thresholds(title: str, rule: Rule) -> Axes:
-    """A rule from `dl.thresholds`: a bar for each limit; or a map, if they go by two things."""
+    """A bar for each limit of a rule; or a map, if they go by two things.
+
+    title: the chart's one point
+    rule: from `dl.thresholds`
+
+    >>> rule = dl.thresholds(dl.Orchard(2, 2), 0, at=lambda position, roll: position.fruit[0])
+    >>> ax = plots.thresholds("When to pick from the first tree", rule)
+    """
     limits = rule.limits
     if limits.index.nlevels != 2:
         never = limits == np.inf
@@ -236,7 +303,14 @@ def _cell_text(chance: float, style: str) -> str:
 
 
 def histograms(title: str, reruns: pd.DataFrame, article: Mapping[str, float]) -> Axes:
-    """How each column varies over the reruns, and the article's value. Returns the first axes."""
+    """How each column varies over the reruns. Returns the first axes.
+
+    title: the chart's one point
+    reruns: a DataFrame with a row for each
+    article: values to mark, by column
+
+    >>> ax = plots.histograms("Reruns", pd.DataFrame({"rows": [5, 7, 7]}), {"rows": 6})
+    """
     rows = (reruns.shape[1] + 1) // 2
     _, axes = titled(title, 0.8 + 1.7 * rows, rows, 2)
     for ax, (label, values) in zip(axes.flat, reruns.items(), strict=False):
@@ -259,7 +333,16 @@ def ranges(
     marks: Mapping[str, float],
     percent: bool = False,
 ) -> Axes:
-    """For each column its median, its middle 95% and its extremes; and a line at each mark."""
+    """For each column its median, its middle 95% and its extremes.
+
+    title: the chart's one point
+    xlabel: the words under it
+    samples: a DataFrame with a row for each rerun
+    marks: values by name, for dashed lines
+    percent: whether they are percentages
+
+    >>> ax = plots.ranges("Reruns", "rows", pd.DataFrame({"z": [5, 7, 8]}), {"article": 6})
+    """
     ax = chart(title, xlabel, percent="x" * percent, height=1.6 + 0.33 * samples.shape[1])
     for y, (_, values) in enumerate(samples.items()):
         least, low, middle, high, most = values.quantile([0, 0.025, 0.5, 0.975, 1])
@@ -275,7 +358,15 @@ def ranges(
 
 
 def spreads(title: str, xlabel: str, chances: pd.DataFrame, lines: Mapping[str, float]) -> Axes:
-    """Win chances, a column of reruns for each x, under lines for the optimum and the like."""
+    """Win chances over reruns, against some setting on a log scale.
+
+    title: the chart's one point
+    xlabel: the words under it
+    chances: a DataFrame with a column of reruns for each x
+    lines: heights by name, for dashed lines
+
+    >>> ax = plots.spreads("Games help", "games", pd.DataFrame({10: [0.1], 99: [0.2]}), {})
+    """
     return _lines(title, xlabel, "exact win chance", {"culled": chances.T}, lines, "y", "x")
 
 

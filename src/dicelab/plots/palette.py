@@ -16,5 +16,11 @@ _FRUIT = [
 
 
 def fruit(tree: int) -> tuple[str, str]:
-    """The name and the colour of a tree's fruit."""
+    """The name and the colour of a tree's fruit.
+
+    tree: its number, from 0
+
+    >>> plots.fruit(0)[0]
+    'red'
+    """
     return _FRUIT[tree] if tree < len(_FRUIT) else (f"number {tree + 1}", GREY)

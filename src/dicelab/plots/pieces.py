@@ -47,7 +47,14 @@ def strip(
 
 
 def box_rows(title: str, box: ShutTheBox, rows: Sequence[tuple[str, Tiles, Tiles, str]]) -> Axes:
-    """A box for each row of (label, open tiles, tiles being shut, note). The move is in blue."""
+    """A box for each row, with its move in blue.
+
+    title: the chart's one point
+    box: the rules, a `ShutTheBox(...)`
+    rows: each is (label, open tiles, tiles being shut, note)
+
+    >>> ax = plots.box_rows("A 3", dl.ShutTheBox(4), [("roll 3", (1, 2, 3), (1, 2), "worse")])
+    """
     left, right = (0.09 * max([len(row[n]) for row in rows], default=0) + 0.15 for n in (0, 3))
     unit = min(0.4, max(WIDTH - left - right - 0.1, 2) / box.tiles)  # inches a tile
     _, ax = titled(title, max(unit, 0.28) * len(rows) + 0.5)
@@ -62,7 +69,15 @@ def box_rows(title: str, box: ShutTheBox, rows: Sequence[tuple[str, Tiles, Tiles
 
 
 def moves(title: str, box: ShutTheBox, rows: Any, notes: Iterable[str] | None = None) -> Axes:
-    """As `box_rows`, for a DataFrame with Open, TotalRolled (or Roll) and Removed (or Shut)."""
+    """As `box_rows`, for the rows of a log or a tally.
+
+    title: the chart's one point
+    box: the rules, a `ShutTheBox(...)`
+    rows: a DataFrame with Open, TotalRolled (or Roll) and Removed (or Shut)
+    notes: words for each row; by default, its move
+
+    >>> ax = plots.moves("One game", dl.ShutTheBox(), dl.play(dl.ShutTheBox()))
+    """
     rows = rows.rename(columns={"Roll": "TotalRolled", "Shut": "Removed"})
     notes = map(_deed, rows.Removed) if notes is None else notes
     labels = ["" if roll is None else f"roll {roll}" for roll in rows.TotalRolled]
@@ -71,7 +86,13 @@ def moves(title: str, box: ShutTheBox, rows: Any, notes: Iterable[str] | None = 
 
 
 def preferences(title: str, orders: Mapping[int, Mapping[Tiles, float]]) -> Axes:
-    """For each roll, its moves from left to right, each with how often it is right."""
+    """For each roll, its moves from left to right.
+
+    title: the chart's one point
+    orders: by roll, a dict from each move to how often it is right
+
+    >>> ax = plots.preferences("In order", {3: {(3,): 1.0, (1, 2): 0.8}})
+    """
     _, ax = titled(title, 0.7 + 0.42 * len(orders))
     for y, (roll, order) in enumerate(orders.items()):
         ax.text(-0.62, y, f"roll {roll}", ha="right", va="center", in_layout=False)
@@ -96,7 +117,14 @@ def preferences(title: str, orders: Mapping[int, Mapping[Tiles, float]]) -> Axes
 
 
 def orchards(title: str, orchard: Orchard, positions: Mapping[str, Sequence[Any]]) -> Axes:
-    """The board at a few moments, each (fruit on each tree, raven rolls left)."""
+    """The board at a few moments.
+
+    title: the chart's one point
+    orchard: the rules
+    positions: by label, each as (fruit on each tree, raven rolls left)
+
+    >>> ax = plots.orchards("Which tree?", dl.Orchard(), {"now": ((1, 3, 0, 2), 2)})
+    """
     width = max(orchard.trees, 3)
     height = 0.9 + min(2 * WIDTH / len(positions) / width, 1.6)
     _, axes = titled(title, height, 1, len(positions), squeeze=False)

@@ -15,6 +15,12 @@ WIDTH, HEIGHT = 8.27, 11.0  # inches
 
 
 def card_page(card: Card) -> Figure:
+    """A card as a page to print.
+
+    card: from `dl.make_card`
+
+    >>> page = plots.card_page(dl.make_card(dl.ShutTheBox(5), 2))
+    """
     box = card.rules
     page = Figure(figsize=(WIDTH, HEIGHT), facecolor="white")
     page.set_layout_engine("none")
@@ -65,6 +71,13 @@ def card_page(card: Card) -> Figure:
 
 
 def card_files(page: Figure) -> dict[str, bytes]:
+    """The contents of a PDF and a PNG file, by their names.
+
+    page: from `card_page`
+
+    >>> list(plots.card_files(plots.card_page(dl.make_card(dl.ShutTheBox(5), 2))))
+    ['house_rules_card.pdf', 'house_rules_card.png']
+    """
     files = {}
     # Without a date in it, the same card is the same file.
     for kind, metadata in ("pdf", {"CreationDate": None}), ("png", {"Software": None}):

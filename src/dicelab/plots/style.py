@@ -43,7 +43,13 @@ _COLOURS = {
 
 
 def colour(strategy: str) -> str:
-    """Each strategy keeps its colour throughout."""
+    """The colour that a strategy keeps throughout.
+
+    strategy: its name
+
+    >>> plots.colour("optimal")
+    '#0072b2'
+    """
     return _COLOURS.get(strategy, SKY)
 
 

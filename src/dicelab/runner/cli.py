@@ -91,6 +91,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     args, others = top.parse_known_args(words)
     if others and args.command != "lab":
         top.error(f"unrecognized arguments: {' '.join(others)}")
+    if args.command is None:
+        top.print_help()
+        return 0
     if argv is None:  # so the process is ours alone
         _allow_many_files()
         _waste_no_time()
@@ -105,9 +108,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     kinds = signal.SIGINT, signal.SIGTERM  # a polite kill is a Ctrl-C
     before = {kind: signal.signal(kind, interrupt) for kind in kinds}
     try:
-        if args.command is None:
-            top.print_help()
-        return 0 if args.command is None else _carry_out(args, words)
+        return _carry_out(args, words)
     except BaseException as error:
         # In the middle of an import, Ctrl-C can come out as any error at all.
         if interrupted or isinstance(error, KeyboardInterrupt):

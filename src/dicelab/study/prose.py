@@ -18,7 +18,13 @@ pd.options.display.max_colwidth = None  # a note cut short is no use
 
 
 def say(text: str) -> None:
-    """Show a computed sentence as prose."""
+    """Show a computed sentence as prose.
+
+    text: Markdown
+
+    >>> study.say("It wins **7%**.")
+    It wins **7%**.
+    """
     if in_a_kernel():
         display(Markdown(text))
     else:
@@ -26,7 +32,15 @@ def say(text: str) -> None:
 
 
 def tidy(rows: pd.DataFrame, percent: str = "", digits: int = 2) -> pd.DataFrame:
-    """Rows for reading: in their game's own words, and the `percent` columns as percentages."""
+    """Rows for reading, in their game's own words.
+
+    rows: a DataFrame
+    percent: the columns to show as percentages, with spaces between their names
+    digits: after the point, in those
+
+    >>> study.tidy(pd.DataFrame({"Cost": [0.0123]}), "Cost", 1).Cost.tolist()
+    ['1.2%']
+    """
     shown = rows.astype(object)
     game = _game_of(rows)
     positions = (game.columns[0], game.columns[3]) if game else ()
@@ -42,7 +56,14 @@ def tidy(rows: pd.DataFrame, percent: str = "", digits: int = 2) -> pd.DataFrame
 
 
 def rate(wins: int, games: int) -> str:
-    """A sampled win rate and its 95% interval, to the digits that it has earned."""
+    """A sampled win rate and its 95% interval, to the digits that it has earned.
+
+    wins: games won
+    games: games played
+
+    >>> study.rate(770, 1000)
+    '77% (74% to 80%)'
+    """
     if not games:
         return "no rate"
     low, high = map(float, wilson(wins, games))
@@ -51,12 +72,28 @@ def rate(wins: int, games: int) -> str:
 
 
 def agrees(wins: Any, games: Any, chance: Any) -> bool:
-    """Whether sampled counts fit exact chances. Luck alone fails this once in a billion."""
+    """Whether sampled counts fit exact chances. Luck alone fails this once in a billion.
+
+    wins: games won
+    games: games played
+    chance: the exact one
+
+    >>> study.agrees(90, 100, 0.5)
+    False
+    """
     return not _misfits(wins, games, chance).any()
 
 
 def check(what: str, ours: Any, exact: Any, games: Any = None) -> None:
-    """Assert that two routes give the same numbers; or, with `games`, that wins fit a chance."""
+    """Stop the notebook unless two routes give the same numbers.
+
+    what: words for the message
+    ours: one result, or several
+    exact: what they should be
+    games: if given, `ours` are wins in so many games, and `exact` their chance
+
+    >>> study.check("The wins", 52, 0.5, games=100)
+    """
     ours, exact, played = np.broadcast_arrays(*(np.array(x, float) for x in (ours, exact, games)))
     if games is None:
         wrong = ~np.isclose(ours, exact, rtol=1e-9, atol=1e-13)

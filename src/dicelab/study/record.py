@@ -13,7 +13,13 @@ from dicelab.study.guard import GUARD
 
 
 def record(**figures: Any) -> None:
-    """Note figures for the run's report, and for a sweep's results.csv. A later value wins."""
+    """Note figures for the run's report, and for a sweep's results.csv. A later value wins.
+
+    figures: numbers, text or flags, each by its name
+
+    >>> dl.record(best=0.07)
+    Recorded best = 0.07
+    """
     GUARD.need_fresh("recorded")
     figures = {name: plain(name, value) for name, value in figures.items()}
     if BRIEF in os.environ:

@@ -23,7 +23,11 @@ from dicelab.study.record import plain
 class Run:
     """One notebook's visit to a run folder.
 
-    It takes the notebook's parameters from their variables, unless they are `given`.
+    notebook: its name
+    given: its parameters; by default, the variables that its parameters cell sets
+
+    >>> study.Run("bedtime", nights=7).save({"all_won": 0.16})
+    Run folder: ...
     """
 
     def __init__(self, notebook: str, **given: Any) -> None:

@@ -112,15 +112,12 @@ def read(path: Path) -> Notebook:
 def _read(path: Path, *version: int) -> Notebook:
     try:
         stored = json.loads(path.read_bytes())
-        language = stored["metadata"].get("kernelspec", {}).get("language", "python")
+        metadata = {"dicelab": stored["metadata"].get("dicelab", {})}
         cells = [_bare(cell) for cell in stored["cells"] if not has_tag(cell, INJECTED)]
     except (ValueError, KeyError, TypeError, AttributeError):
         raise Refusal(
             f"{path} is not a notebook, or is damaged. Save it again from Jupyter."
         ) from None
-    if not language.lower().startswith("python"):
-        raise Refusal(f"{path} is written in {language}, and dicelab runs only Python notebooks.")
-    metadata = {key: value for key, value in stored["metadata"].items() if key == "dicelab"}
     text = json.dumps({"cells": cells, "metadata": metadata})
     return Notebook(path.as_posix(), text, len(cells) < len(stored["cells"]))
 

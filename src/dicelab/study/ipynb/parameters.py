@@ -23,14 +23,13 @@ warnings.filterwarnings("ignore", category=SyntaxWarning, module="<unknown>")
 
 
 def as_python(cell: str) -> str:
-    """A cell in plain Python. The magics that only time or capture their code are dropped."""
+    """A cell in plain Python."""
     with suppress(SyntaxError):
         ast.parse(cell)
         return cell
     from IPython.core.inputtransformer2 import TransformerManager  # slow to import
 
-    bare = re.sub(r"\A\s*%%(time|capture|prun)\b.*|%time +", "", cell)
-    return TransformerManager().transform_cell(bare)
+    return TransformerManager().transform_cell(cell)
 
 
 def assignments(code: str) -> Iterator[tuple[str, ast.expr | None, Any]]:
