@@ -293,7 +293,7 @@ def test_a_flag_for_an_end_is_refused_unless_the_start_is_one(loss):
     def moves(p, roll):
         return loss if (p, roll) == (777, 6) else 0 if roll == 1 else min(p + roll, 1000)
 
-    with pytest.raises(ValueError, match=r"returned False: .* dl\.WIN"):
+    with pytest.raises(ValueError, match=r"(returned|given) False: .* dl\.WIN"):
         dl.Game(0, range(1, 7), moves)
     game = dl.Game(False, [1, 2], lambda up, roll: dl.End(roll == 1) if up else True)
     assert dl.evaluate(game) == 0.5

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from dicelab.refusals import Refusal, listed, one_of
-from dicelab.table import MOST_MOVES, MOST_PYTHON_MOVES, Array, Table, cached_table, slices
+from dicelab.table import MOST_MOVES, MOST_PYTHON_MOVES, Array, Table, cached_table
 
 Objective = str | Callable[[Any], Any]  # a name, or a payoff function of how the game ends
 
@@ -97,7 +97,8 @@ class Rules(ABC, Pickled):
     def situations(self, groups: Array) -> tuple[list[Any], list[Any], list[tuple[Any, ...]]]:
         """Some groups as a player meets them: their positions, rolls and rival moves."""
         table = self.table
-        rivals = slices(table.action, table.first_move[groups], table.first_move[groups + 1])
+        stretches = map(slice, *table.first_move[[groups, groups + 1]].tolist())
+        rivals = map(tuple(table.action.tolist()).__getitem__, stretches)
         return (
             list(map(cache(self.read_position), table.label[table.owner[groups]].tolist())),
             list(map(cache(self.read_roll), table.roll[groups].tolist())),

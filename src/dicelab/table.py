@@ -10,7 +10,6 @@ Where positions can come back, those that lead to one another are numbered toget
 component, and a move leads to a lower number or stays within its component.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from math import lcm
@@ -195,11 +194,6 @@ def spans(first: Array, lengths: Array) -> Array:
     """Many ranges, end to end."""
     ends = np.cumsum(lengths, dtype=np.int32)
     return np.repeat(first - ends + lengths, lengths) + np.arange(lengths.sum(), dtype=np.int32)
-
-
-def slices(values: Array, first: Array, last: Array) -> Iterator[tuple[Any, ...]]:
-    """Many stretches of an array as tuples, with no loop in Python."""
-    return map(tuple(values.tolist()).__getitem__, map(slice, first.tolist(), last.tolist()))
 
 
 @kernel

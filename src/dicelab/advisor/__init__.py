@@ -53,14 +53,14 @@ class _Advisor:
 
 
 class BoxAdvisor(_Advisor):
-    """Shows the page in a notebook, with these Shut the Box rules."""
+    """Shows the page in a notebook. `box` is the ShutTheBox that it opens with."""
 
     def __init__(self, box: "dicelab.ShutTheBox") -> None:
         super().__init__(_checked(box, dicelab.ShutTheBox))
 
 
 class OrchardAdvisor(_Advisor):
-    """Shows the page in a notebook, with these Orchard rules."""
+    """Shows the page in a notebook. `orchard` is the Orchard that it opens with."""
 
     def __init__(self, orchard: "dicelab.Orchard") -> None:
         super().__init__(_checked(orchard, dicelab.Orchard))

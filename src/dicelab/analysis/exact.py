@@ -149,8 +149,7 @@ def evaluate(
 
 def origin_of(game: Rules, start: Any) -> int:
     """The number of a user's `start`, where None is the usual opening position."""
-    table = table_of(game)
-    return table.start if start is None else game.locate(start)
+    return game.table.start if start is None else game.locate(start)
 
 
 def _costs(merit: Array, size: Array) -> tuple[Array, Array]:

@@ -85,6 +85,9 @@ def _solve(game: Rules, payoffs: Array, chances: Array, threads: int) -> Array:
             watch[1] += len(some)
         return 0
 
-    with progress(len(payoffs), "cases") as bar:
-        watched(work, bar, min(threads, len(payoffs) // size + 1))
+    if len(payoffs) <= size:  # starting a thread would take longer
+        work(np.zeros(2))
+    else:
+        with progress(len(payoffs), "cases") as bar:
+            watched(work, bar, threads)
     return values

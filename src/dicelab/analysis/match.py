@@ -140,7 +140,7 @@ def _play(box: ShutTheBox, rank: Array, pays: Array) -> tuple[Array, Array]:
 @lru_cache(maxsize=64)
 def _turn(played: Match, seat: int, best: float, tied: int) -> Solution:
     box = played.rules
-    table = played.rules.table
+    table = box.table
     pays = _pays(played._keeps[seat + 1], np.searchsorted(played._scores, [best]), tied)[0]
     by_score = dict(zip(played._scores.tolist(), pays.tolist(), strict=True))
     score = box.score(played.score)

@@ -1,15 +1,15 @@
 """A strategy as people print it: a row for each position, and a column for each roll."""
 
-from functools import cache
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dicelab.analysis.space import as_index
+from dicelab.analysis.space import as_index, read_each
 from dicelab.games.game import Game
 from dicelab.rules import Rules, table_of
-from dicelab.table import Array, slices
+from dicelab.table import Array
 
 
 def printed_table(game: Rules, odds: Array) -> pd.DataFrame:
@@ -20,19 +20,21 @@ def printed_table(game: Rules, odds: Array) -> pd.DataFrame:
     row, labels = pd.factorize(table.label[table.source[made]])
     column, rolls = pd.factorize(table.roll[table.group[made]], sort=True)
 
-    @cache
-    def cell(codes: tuple[int, ...]) -> Any:
+    def cell(*codes: int) -> Any:
         moves = [game.read_move(code) for code in sorted(set(codes))]
         if as_given and len(moves) == 1:
             return moves[0]
         return " or ".join(game.show_move(move) for move in moves if move != ())
 
-    place = row * len(rolls) + column
-    order = np.argsort(place, kind="stable")
-    places, first, count = np.unique(place[order], return_index=True, return_counts=True)
     cells = np.full((len(labels), len(rolls)), None if as_given else "", object)
-    codes = slices(table.action[made[order]], first, first + count)
-    cells.flat[places] = np.fromiter(map(cell, codes), object)
+    place = row * len(rolls) + column
+    cells.flat[place] = read_each(cell, table.action[made]).to_numpy(object)
+    mixed = defaultdict(list)
+    is_mixed = np.bincount(place)[place] > 1
+    for at, code in np.column_stack([place, table.action[made]])[is_mixed].tolist():
+        mixed[at].append(code)
+    for at, codes in mixed.items():
+        cells[divmod(at, len(rolls))] = cell(*codes)
     positions = map(game.read_position, labels.tolist())
     index = as_index(positions if as_given else map(game.show_position, positions), game.columns[0])
     return pd.DataFrame(cells, index, as_index(map(game.read_roll, rolls.tolist())), dtype=object)

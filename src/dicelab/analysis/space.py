@@ -76,10 +76,10 @@ def describe_moves(game: Rules, moves: Array) -> dict[str, Any]:
     """Columns that give the position, roll, move and next position in the game's own terms."""
     table = game.table
     values = (
-        _read(game.read_position, table.label[table.source[moves]]),
-        _read(game.read_roll, table.roll[table.group[moves]]),
-        _read(game.read_move, table.action[moves]),
-        _read(game.read_position, table.label[table.target[moves]]),
+        read_each(game.read_position, table.label[table.source[moves]]),
+        read_each(game.read_roll, table.roll[table.group[moves]]),
+        read_each(game.read_move, table.action[moves]),
+        read_each(game.read_position, table.label[table.target[moves]]),
     )
     return dict(zip(game.columns, values, strict=True))
 
@@ -106,7 +106,7 @@ def _space(game: Rules, table: Table) -> Space:
     outcome = table.ended[after[kept]].astype(int) + table.won[after[kept]]
     frame = pd.DataFrame(
         {
-            "StateNum": _read("S{}".format, state),
+            "StateNum": read_each("S{}".format, state),
             "StrategyNum": np.flatnonzero(kept) + 1,
             **describe_moves(game, move),
             "Outcome": pd.Categorical.from_codes(outcome, ["Undetermined", "Loss", "Win"]),
@@ -125,6 +125,7 @@ def as_index(values: Iterable[Any], name: str | None = None) -> pd.Index:
     return index.infer_objects() if {*map(type, held)} in ({int}, {str}) else index
 
 
-def _read(read: Callable[[int], Any], codes: Array) -> Any:
+def read_each(read: Callable[[int], Any], codes: Array) -> Any:
+    """Each code is read once, however often it comes."""
     index, distinct = pd.factorize(codes)
     return as_index(map(read, distinct.tolist())).take(index)

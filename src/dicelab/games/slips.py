@@ -44,6 +44,6 @@ def check(walk: Walk) -> None:
 
 
 def _answer(walk: Walk, position: Any, turn: int) -> Any:
-    dice = walk.dice_at(position) if callable(walk.dice) else walk.dice
+    dice = walk.dice_at(position)
     # The walk keeps one object for each set of dice.
     return walk.moves(position, dice.rolls[turn % len(dice.rolls)]), id(dice)

@@ -1,6 +1,6 @@
 """Find a game's positions by calling its functions, and check what they return.
 
-There can be ten million moves, so the inner loop checks nothing. Only a position at which it goes
+There can be ten million moves, so the inner loop checks nothing. Only a batch in which it goes
 wrong is looked at closely, to name the culprit.
 """
 
@@ -14,7 +14,7 @@ from itertools import count, islice
 from math import lcm
 from struct import pack
 from types import NoneType
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
@@ -78,48 +78,55 @@ class Walk:
     def _expand(self, batch: list[Any]) -> None:
         known = len(self.number)
         fixed = self.dice if isinstance(self.dice, Dice) else None
-        # Lists take numbers faster than arrays do.
-        target: list[int] = []
-        names: list[Any] = []
-        rivals = []
-        for position in batch:
-            if isinstance(position, _NOT_ASKED):
-                dice = self._read_dice([None], "") if isinstance(position, Gain) else _NO_DICE
-                moves = _go_on
-            else:
-                dice = fixed or self.dice_at(position)
-                moves = self.moves
-            self.groups.append(len(dice.rolls))
-            self.roll += dice.codes
-            self.weight += dice.weights
-            afters: list[Any] = []
-            try:
+        number = self.number
+        code = self.move_code
+        target, action, rivals, afters = [], [], [], []  # lists take numbers faster than arrays do
+        try:
+            for position in batch:
+                if isinstance(position, _NOT_ASKED):
+                    dice = self._read_dice([None], "") if isinstance(position, Gain) else _NO_DICE
+                    moves = _go_on
+                else:
+                    dice = fixed or self.dice_at(position)
+                    moves = self.moves
+                self.groups.append(len(dice.rolls))
+                self.roll += dice.codes
+                self.weight += dice.weights
                 for roll in dice.rolls:
                     answer = moves(position, roll)
                     if isinstance(answer, dict) and answer:
-                        afters += answer.values()
-                        names += answer
+                        for move in answer:
+                            afters.append(after := answer[move])
+                            target.append(number[after])
+                            action.append(code[move])
                         rivals.append(len(answer))
                     else:
                         afters.append(answer)
-                        names.append(None)
+                        target.append(number[answer])
+                        action.append(0)
                         rivals.append(1)
-                target += map(self.number.__getitem__, afters)
-                if not self._slips.isdisjoint(map(type, afters)):
-                    raise Refusal("it returned no position")
-            except Exception as error:
-                self._find_fault(moves, position, dice, error)
-        action = list(map(self.move_code.__getitem__, names))
+            # True and False are numbered as 1 and 0 are, so only their types tell.
+            if number.keys() & {None, 0, 1} and self._slips & set(map(type, afters)):
+                raise Refusal("it returned no position")
+        except Exception as error:
+            for position in batch:
+                self._examine(position)
+            raise Refusal(
+                f"dice or moves failed once ({error}), but not when asked again: make them depend "
+                "only on the position and the roll."
+            ) from error
         for whole, more in (self.target, target), (self.action, action), (self.rivals, rivals):
             whole.frombytes(pack(f"{len(more)}i", *more))  # twice as fast as `extend`
-        self.positions += list(islice(reversed(self.number), len(self.number) - known))[::-1]
+        self.positions += list(islice(reversed(number), len(number) - known))[::-1]
 
-    def _find_fault(self, moves: Any, position: Any, dice: Dice, error: Exception) -> NoReturn:
+    def _examine(self, position: Any) -> None:
         """Ask again, and this time look closely at each answer."""
-        for roll in dice.rolls:
+        if isinstance(position, Gain):
+            self._check_position(position.position, "A Gain was given")
+        for roll in () if isinstance(position, _NOT_ASKED) else self.dice_at(position).rolls:
             call = f"At the position {show(position)} and the roll {show(roll)}, moves"
             try:
-                answer = moves(position, roll)
+                answer = self.moves(position, roll)
             except Exception as again:
                 raise blame(again, call) from again
             if isinstance(answer, dict) and not answer:
@@ -129,10 +136,6 @@ class Walk:
                 ) from None
             for after in answer.values() if isinstance(answer, dict) else [answer]:
                 self._check_position(after, f"{call} returned")
-        raise Refusal(
-            f"At the position {show(position)}, moves failed once ({error}), but not when asked "
-            "again: make it depend only on the position and the roll."
-        ) from error
 
     def _check_position(self, position: Any, said: str) -> None:
         if type(position) in self._slips:
@@ -149,7 +152,7 @@ class Walk:
 
     def dice_at(self, position: Any) -> Dice:
         try:
-            return self._read_dice(self.dice(position), "it")
+            return self._read_dice(self.dice(position), "it") if callable(self.dice) else self.dice
         except Exception as error:
             raise blame(error, f"dice({show(position)})") from error
 

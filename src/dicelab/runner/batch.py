@@ -36,8 +36,7 @@ def run_command(
         _check_vacant(folder, overwrite, plan)  # now that it cannot change
         folder.clear()
         clear_report(folder)
-        which = f" {plan[-1].notebook.path}" if study and study.endswith(".ipynb") else ""
-        print(f"Running{which} into {folder.path}", flush=True)
+        print(f"Running into {folder.path}", flush=True)
         for step in plan:
             if step.notebook.had_injected:
                 print(

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, bicgstab
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from dicelab.jit import kernel
 from dicelab.table import Array
 
 ROUNDING = 2.0**-53
 ROUNDS = 12
+_POOLS = ThreadpoolController()
 
 
 class Equations:
@@ -35,7 +36,7 @@ class Equations:
         self.watch = watch
         # An iteration that blows up fails the tests below. BLAS's threads gain nothing on vectors,
         # and on a busy machine they wait for one another.
-        with np.errstate(all="ignore"), threadpool_limits(1, "blas"):
+        with np.errstate(all="ignore"), _POOLS.limit(limits=1):
             x, residual = self._refine(b)
             if x is None or not (x >= 0).all():
                 return None

@@ -73,11 +73,7 @@ def needs(notebook: Notebook, given: dict[str, Any]) -> list[Notebook]:
     try:
         return list(TopologicalSorter(graph).static_order())[:-1]
     except CycleError as error:
-        cycle = error.args[1]  # which begins and ends with the same notebook
-        first, last = cycle[0], cycle[-2]
-        raise Refusal(
-            f"{first.name} needs itself, by way of {last.name}. Mend its needs."
-        ) from None
+        raise Refusal(f"{error.args[1][0].name} needs itself. Mend its needs.") from None
 
 
 def _next_needs(notebook: Notebook, given: dict[str, Any]) -> list[Notebook]:
