@@ -199,7 +199,7 @@ def test_play_that_stalls_is_refused_or_avoided():
         ):
             find(game, games=1000)
     tally = dl.tally(game, games=10)
-    with pytest.raises(ValueError, match="rows in play would play for ever"):
+    with pytest.raises(ValueError, match="a boost of the rows in play"):
         dl.boost(game, tally.assign(InPlay=tally.Move == "wait"))
     assert dl.evaluate(game, dl.improve(game, "random")) == 1
     for call in dl.tally, dl.learn:

@@ -137,7 +137,7 @@ def test_it_is_his_figure_that_is_compared_with_the_reruns():
         "undecided": list(range(200, 300)),
         "unreachable_states": [35] * 90 + [41] * 4 + [45] * 6,
         "rare_rows": list(range(1160, 1260)),
-        "final_rate": [0.1704] + [0.172] * 99,
+        "final_rate": [0.1704] + [0.171, 0.172, 0.173] * 33,
         "state_2345679": ["reachable"] * 100,
     }
     card = verdicts(spread=spread)[["Verdict", "Reach his", "Note"]].T.to_dict("list")
