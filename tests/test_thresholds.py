@@ -115,6 +115,16 @@ def test_a_long_rule_is_summed_up_and_each_size_can_be_drawn():
     plt.close("all")
 
 
+def test_a_summary_has_the_least_and_the_greatest_limit():
+    def moves(position, roll):
+        return {"stop": dl.End(True, roll), "wait": dl.End(True, 30)}
+
+    for sides, summary in (20, "20 limits, from never to never"), (50, "from 31 to never"):
+        game = dl.Game(0, [*range(1, 30), *range(31, 51)][:sides], moves, objective="points")
+        rule = dl.thresholds(game, "stop", lambda _, roll: roll, {"roll": lambda _, roll: roll})
+        assert summary in str(rule)
+
+
 def test_what_is_left_to_perfect_play_is_said():
     box = dl.ShutTheBox(6)
     rule = dl.thresholds(box, [6], lambda position, roll: sum(position))

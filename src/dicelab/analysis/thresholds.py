@@ -35,10 +35,8 @@ class Rule(goals.Aimed):
         limits = self.limits
         words = limits.map("{:g}".format).replace("inf", "never")
         if len(limits) > FEW:
-            finite = limits[limits < np.inf]
-            said = (
-                f"one of {len(finite):,} limits from {finite.min():g} to {finite.max():g}, or never"
-            )
+            least, most = words.iloc[[limits.argmin(), limits.argmax()]]
+            said = f"one of {len(limits):,} limits, from {least} to {most}"
         else:
             said = f"\n{words.to_string()}" if limits.index.names[0] else words.iloc[0]
         lines = [f"Choose {self.rules.show_move(self.move)} once {limits.name} reaches: {said}"]
