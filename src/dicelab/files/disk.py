@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from bs4 import UnicodeDammit
 from filelock import FileLock, Timeout
 
 from dicelab.refusals import Refusal
@@ -40,6 +39,8 @@ def write_json(path: Path, content: Any) -> None:
 
 def decode(content: bytes) -> str:
     """As its byte-order mark says; or else UTF-8, or failing that Windows-1252."""
+    from bs4 import UnicodeDammit  # slow to import, and few notebooks read a file
+
     return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
