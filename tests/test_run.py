@@ -112,6 +112,20 @@ def test_ten_games_no_boosts_and_a_strategy_file(tmp_path):
     assert "<b>mine" not in (out / "notebooks/5_audit.html").read_text("utf-8")
 
 
+@pytest.mark.slow
+def test_a_log_with_a_choice_of_dice_and_without_a_losing_roll(tmp_path):
+    log, out = tmp_path / "evening.csv", tmp_path / "run"
+    won, unfinished = "1,,one die\n1,6,1+2+3\n", "2,,2 dice\n2,5,2+3\n"
+    log.write_text(f"Game,Roll,Shut\n{won}{unfinished}")
+    rules = {"tiles": 3, "one_die": "low_sum", "one_die_optional": True}
+    run(out, "luck_and_skill", log_file=log, goal=12, games=300, **rules)
+    page = (out / "notebooks/luck_and_skill.html").read_text("utf-8")
+    assert "1 of the 2 games lack their last roll" in page and str(tmp_path) not in page
+    summary = Folder(out).summary("luck_and_skill")
+    assert summary["parameters"]["log_file"] == "evening.csv"
+    assert summary["figures"]["mean_luck_a_game"] is None  # that of the win alone would flatter
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
