@@ -125,6 +125,17 @@ def test_a_summary_has_the_least_and_the_greatest_limit():
         assert summary in str(rule)
 
 
+def test_a_payoff_that_reads_a_variable_is_asked_afresh():
+    def reaches(end):
+        return end.score >= target
+
+    game = pig_turn()
+    for target in 10, 30:
+        rule = dl.thresholds(game, "hold", total, objective=reaches)
+        assert list(rule.limits) == [target]
+        assert rule.value == pytest.approx(dl.evaluate(game, "optimal", reaches))
+
+
 def test_what_is_left_to_perfect_play_is_said():
     box = dl.ShutTheBox(6)
     rule = dl.thresholds(box, [6], lambda position, roll: sum(position))

@@ -53,7 +53,8 @@ class Search:
     ) -> None:
         """`made` has the table's move at each choice."""
         self.table = table = game.table
-        best = _best_play(game, objective)
+        # A payoff function may read a variable that has changed, so its answer is never reused.
+        best = (_best_play.__wrapped__ if callable(objective) else _best_play)(game, objective)
         self.aim = best.aim
         self.optimum = goals.defined(game, best.value, table.start)
         self.slack = TIE * best.worth().size[table.start]
