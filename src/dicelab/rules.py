@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cache
+from itertools import islice
 from typing import Any, ClassVar
 
 import numpy as np
 
 from dicelab.refusals import Refusal, listed, one_of
-from dicelab.table import MOST_MOVES, MOST_PYTHON_MOVES, Array, Table, cached_table
+from dicelab.table import MOST_MOVES, MOST_PYTHON_MOVES, Array, Table, cached_table, spans
 
 Objective = str | Callable[[Any], Any]  # a name, or a payoff function of how the game ends
 
@@ -97,8 +98,10 @@ class Rules(ABC, Pickled):
     def situations(self, groups: Array) -> tuple[list[Any], list[Any], list[tuple[Any, ...]]]:
         """Some groups as a player meets them: their positions, rolls and rival moves."""
         table = self.table
-        stretches = map(slice, *table.first_move[[groups, groups + 1]].tolist())
-        rivals = map(tuple(table.action.tolist()).__getitem__, stretches)
+        counts = table.rivals[groups]
+        actions = iter(table.action[spans(table.first_move[groups], counts)].tolist())
+        rivals = (tuple(islice(actions, count)) for count in counts.tolist())
+        # The same few codes come again and again, so each is read only once.
         return (
             list(map(cache(self.read_position), table.label[table.owner[groups]].tolist())),
             list(map(cache(self.read_roll), table.roll[groups].tolist())),
