@@ -29,9 +29,8 @@ def plain(cell: Any) -> Any:
 def written(value: Any) -> str:
     """The same for a value, and for what comes back of it from a CSV file, in any process."""
     text = "" if plain(value) is None else str(value)
-    with suppress(
-        ArithmeticError, ValueError
-    ):  # pandas may make 7 a float, or miss a float's last digit
+    # pandas may make 7 a float, or miss a float's last digit.
+    with suppress(ArithmeticError, ValueError):
         return f"{float(text):.14g}" if Decimal(text) % 1 else str(int(Decimal(text)))
     return _sets_in_order(text) if "{" in text else text
 

@@ -73,9 +73,10 @@ class Search:
         # As a complex number, a pair sorts by its cell and then by its level.
         nevers = np.arange(cell.max() + 1) + complex(0, np.inf)
         self.rungs, rung = np.unique(np.append(cell + 1j * level, nevers), return_inverse=True)
-        self.rung = rung[: len(made)]
-        self.first = np.append(0, rung[len(made) :] + 1)
+        self.rung = rung[: len(made)]  # each choice's
+        self.first = np.append(0, rung[len(made) :] + 1)  # each cell's, just after the last "never"
 
+        # The two starts: what suits perfect play, and the mean level at which that makes the move.
         _, often = self._play(self.perfect)
         self.as_perfect = self._best(self._sums((often + SELDOM) * self._edges([best.value] * 2)))
         usual = np.average(level, weights=often * self.perfect[made] + SELDOM)
@@ -93,6 +94,7 @@ class Search:
             if best.merit == TRAP:
                 raise Refusal("Play need not end under the rules that were tried. Try another at.")
 
+            # Take the lowest of rungs that tie; and where play never goes, follow perfect play.
             sums = self._sums(best.often * self._edges(best.values()))
             lowest = self._best(sums == np.repeat(sums[best.rule], np.diff(self.first)))
             rule = np.where(np.bincount(self.cell, best.often), lowest, self.as_perfect)
@@ -126,7 +128,8 @@ class Search:
         step = (wanted - best.rule) * (promise > self.slack)
         while abs(step).sum() > 1:
             yield best.rule + step
-            step = (step - np.fix(step / 2).astype(int)) * (2 * rank < np.count_nonzero(step))
+            is_promising = 2 * rank < np.count_nonzero(step)
+            step = is_promising * (step - np.fix(step / 2).astype(int))  # halves round away from 0
         for cell in np.flatnonzero((promise > self.slack) & (rank < FEW)):
             yield best.rule + np.sign(wanted - best.rule) * (rank == rank[cell])
 

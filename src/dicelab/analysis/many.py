@@ -83,7 +83,7 @@ def _solve(game: Rules, payoffs: Array, chances: Array, threads: int) -> Array:
                     f"payoffs[{first + case}, {end}] is {some[case, end]}: give a finite number."
                 )
             watch[1] += len(some)
-        return 0
+        return 0  # for `watched` to add up
 
     if len(payoffs) <= size:  # starting a thread would take longer
         work(np.zeros(2))

@@ -42,8 +42,8 @@ class Rule(goals.Aimed):
         lines = [f"Choose {self.rules.show_move(self.move)} once {limits.name} reaches: {said}"]
         if not self.is_whole:
             lines += ["Every other choice is left to perfect play."]
-        what = self.aim.split(maxsplit=2)[2]
-        seat = " as player 0, against perfect play," * (self.rules.players - 1)
+        what = self.aim.split(maxsplit=2)[2]  # without "the greatest" or "the least"
+        seat = " as player 0, against perfect play," if self.rules.players == 2 else ""
         lines += [
             f"Its {what}{seat} is {self.value:.6g}, and it gives away {round(self.cost, 12):.3g}."
         ]
@@ -98,10 +98,13 @@ def thresholds(
     search = Search(game, objective, made, np.array(levels, float), cells.ngroup().to_numpy())
     merit, rule, _, values = search.run()
     name = getattr(at, "__name__", "").replace("<lambda>", "") or "the number"
+    # A rung's imaginary part is its level.
     limits = pd.Series(search.rungs[rule].imag, cells.size().index, name=name)
     strategy = Strategy("rule", game, search.odds(rule))
     value = values()[0].item(table.start)
+    # Perfect play's values in the two seats cancel, so there the merit is all that is lost.
     cost = abs(float(merit) if game.players > 1 else search.optimum - value)
+    # Where the move has just one rival, the rule leaves nothing to choose.
     is_choice[table.group[made]] = table.rivals[table.group[made]] > 2
     is_whole = not (is_choice & ~game.no_choice()).any()
     return Rule(game, objective, move, limits, strategy, value, cost, is_whole)
