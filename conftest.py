@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from jupyter_client.manager import KernelManager
 
 pytest_plugins = ["phones"]
 _scratch = tempfile.TemporaryDirectory(prefix="dicelab-tests-")
@@ -25,6 +26,17 @@ settings.register_profile(
     "dicelab", deadline=None, derandomize=True, database=None, max_examples=60
 )
 settings.load_profile("dicelab")
+
+
+def _start_on_socket_files(manager, start=KernelManager.start_kernel, **options):
+    """Jupyter picks free TCP ports, and the kernel dies if another takes one before it is up."""
+    manager.transport = "ipc"
+    manager.ip = os.path.join(tempfile.mkdtemp(dir=_scratch.name), "kernel")
+    start(manager, **options)
+
+
+if os.name == "posix":  # nbval has no option for this
+    KernelManager.start_kernel = _start_on_socket_files
 
 
 def pytest_runtest_protocol(item):

@@ -1,6 +1,7 @@
 """The committed notebooks themselves. nbval reruns them; these tests keep that check honest."""
 
 import ast
+import os
 import re
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import pandas as pd
 import papermill
 import pytest
 from helpers import ROOT
+from nbval.kernel import CURRENT_ENV_KERNEL_NAME, RunningKernel
 
 import dicelab as dl
 from dicelab import plots
@@ -86,6 +88,14 @@ def test_a_name_that_cells_share_is_set_in_only_one(name):
         settings.update(own)
         shared |= globals_read(scope) - own
     assert shared & set(settings) and not [one for one in shared if settings[one] > 1]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs socket files")
+def test_nbvals_kernels_do_not_race_for_tcp_ports():
+    kernel = RunningKernel(CURRENT_ENV_KERNEL_NAME)
+    transport = kernel.kc.transport
+    kernel.stop()
+    assert transport == "ipc"
 
 
 @pytest.mark.slow
