@@ -86,6 +86,7 @@ def test_other_parameters(tmp_path):
     *lines, _ = printed.splitlines()[1:]  # but for the two that give the folder
     assert len(lines) <= 38 and max(map(len, lines)) <= 100
     assert len(pd.read_csv(tmp_path / "scorecard.csv")) > 20
+    assert (tmp_path / "index.html").read_text("utf-8").count("<img") == 2  # chosen by their titles
     assert (tmp_path / "house_rules_card.pdf").read_bytes().count(b"/Type /Page ") == 1
     assert Folder(tmp_path).steps()["3_culling"]["parameters"]["boosts"] == [20, 100]
 
