@@ -1,6 +1,7 @@
 """Tiles drawn as tiles, and fruit as fruit."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -99,17 +100,9 @@ def preferences(title: str, orders: Mapping[int, Mapping[Tiles, float]]) -> Axes
         for x, (move, share) in enumerate(order.items()):
             face, edge, ink = LOOKS["play" if share == 1 else "open"]
             ax.add_artist(Rectangle((x - 0.47, y - 0.45), 0.94, 0.9, fc=face, ec=edge, lw=0.6))
-            style: dict[str, Any] = {
-                "ha": "center",
-                "va": "center",
-                "color": ink,
-                "in_layout": False,
-            }
-            size = min(10, 62 / len(spell(move)))
-            ax.text(x, y - 0.15, spell(move), size=size, weight="bold", **style)
-            ax.text(
-                x, y + 0.25, "always" if share == 1 else f"{min(share, 0.99):.0%}", size=8, **style
-            )
+            write = partial(ax.text, x, ha="center", va="center", color=ink, in_layout=False)
+            write(y - 0.15, spell(move), size=min(10, 62 / len(spell(move))), weight="bold")
+            write(y + 0.25, "always" if share == 1 else f"{min(share, 0.99):.0%}", size=8)
     widest = max([6, *map(len, orders.values())])
     ax.set(xlim=(-0.6 - widest / 8, widest - 0.5), ylim=(len(orders) - 0.5, -0.5))
     ax.axis("off")
