@@ -5,6 +5,7 @@ from itertools import product
 from math import inf
 
 import matplotlib.pyplot as plt
+import pandas as pd
 import pytest
 from sample_games import D6, duel, pig_alone, pig_turn, zombie_dice
 
@@ -105,13 +106,41 @@ def test_zombie_dice():
 
 
 def test_a_long_rule_is_summed_up_and_each_size_can_be_drawn():
-    game = duel(15)
+    game = duel(30)
     mine, theirs = {"mine": lambda p, _: p[1]}, {"theirs": lambda p, _: p[2]}
-    for by in None, mine, mine | theirs:
+    tens = {"tens": lambda p, _: p[1] // 10}
+    for by, is_map in (
+        (None, 0),
+        (tens, 0),
+        (mine, 1),
+        (mine | theirs, 1),
+        (mine | theirs | tens, 1),
+    ):
         rule = dl.thresholds(game, "hold", lambda p, _: p[3], by)
         assert len(str(rule)) < 400 and "perfect play" in str(rule)
         ax = plots.thresholds("When to hold", rule)
-        assert len(ax.images or ax.patches) == (len(rule.limits) if by in (None, mine) else 2)
+        drawn = ax.images[0].get_array().count() if is_map else len(ax.patches)
+        assert drawn == len(rule.limits) and ax.figure.get_figheight() < 7
+    plt.close("all")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("goal", [15, 30, 50])  # in the short games every limit is never
+def test_never_has_its_own_colour_on_a_map(goal):
+    game = duel(goal)
+    by = {"mine": lambda p, _: p[1], "theirs": lambda p, _: p[2]}
+    rule = dl.thresholds(game, "hold", lambda p, _: p[3], by)
+    image = plots.thresholds("When to hold", rule).images[0]
+    assert image.get_array().count() == len(rule.limits)
+    red, _, blue, _ = image.to_rgba(image.get_array()).T
+    assert 0 < (red > blue).sum() == (rule.limits == inf).sum()
+    plt.close("all")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_large_map_of_one_number_has_a_scale():
+    scale = plots.heatmap("All alike", pd.DataFrame(20, range(30), range(30))).figure.axes[1]
+    assert scale.get_ylim() == (20, 21)
     plt.close("all")
 
 

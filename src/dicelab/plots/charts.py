@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
@@ -22,6 +22,7 @@ from dicelab.plots.style import WIDTH, colour, colours_for, quiet, titled
 
 MOST_LABELS = 14  # along a side of a heatmap; more would run into one another
 NEVER = "#f6d7a7"
+SHADES = colormaps["Blues"].with_extremes(over=NEVER)
 
 
 def _percent(share: float, _: Any) -> str:
@@ -232,26 +233,28 @@ def heatmap(
     >>> ax = plots.heatmap("Two by two", pd.DataFrame([[0.1, 0.5], [0.4, 0.9]]))
     """
     chances = chances.astype(float)
-    numbers = chances.where(chances != np.inf)
-    least, most = numbers.min().min(), numbers.max().max()
+    numbers = chances.values[np.isfinite(chances)]
+    least, most = min(numbers, default=0), max(numbers, default=0)
     if not style and least >= 0 and most <= 1 + 1e-9:
         least, most = 0, 1
     else:
         style = style or ("{:,.0f}" if max(most, -least) >= 100 else "{:.3g}")
-    height = min(1.6 + 0.33 * len(chances), WIDTH)
+    height = np.clip(1.6 + 0.33 * len(chances), 2.6, WIDTH)
     ax = chart(title, chances.columns.name, chances.index.name, height=height)
-    top = least + 1.15 * (most - least or 1)  # which keeps the darkest blue for no cell
-    image = ax.imshow(numbers, cmap="Blues", vmin=least, vmax=top, origin="lower", aspect="auto")
+    span = most - least or 1
+    top = least + 1.15 * span  # which keeps the darkest blue for no cell
+    shown = chances.clip(upper=top + 1)  # matplotlib would leave an infinity blank
+    image = ax.imshow(shown, SHADES, vmin=least, vmax=top, origin="lower", aspect="auto")
     for axis, labels in (ax.xaxis, chances.columns), (ax.yaxis, chances.index):
         step = 1 if len(labels) <= MOST_LABELS else 5 * ceil(len(labels) / 50)
         axis.set_ticks(range(0, len(labels), step), labels[::step])
     ax.grid(False)
     if max(chances.shape) > MOST_LABELS:
         scale = ax.figure.colorbar(image, format=lambda x, _: _cell_text(x, style))
-        scale.ax.set_ylim(top=most)
+        scale.ax.set_ylim(top=least + span)
     else:
         for (y, x), chance in np.ndenumerate(chances.to_numpy()):
-            ink = "white" if least + 0.57 * (top - least) < chance < np.inf else INK
+            ink = "white" if least + 0.66 * span < chance < np.inf else INK
             text = _cell_text(chance, style)
             ax.text(x, y, text, ha="center", va="center", color=ink, fontsize=10, in_layout=False)
     edges = INK, colour("fewest")
@@ -263,7 +266,7 @@ def heatmap(
 
 
 def thresholds(title: str, rule: Rule) -> Axes:
-    """A bar for each limit of a rule; or a map, if they go by two things.
+    """A bar for each limit of a rule; or a map, if they go by two things or are many.
 
     title: the chart's one point
     rule: from `dl.thresholds`
@@ -272,18 +275,17 @@ def thresholds(title: str, rule: Rule) -> Axes:
     >>> ax = plots.thresholds("When to pick from the first tree", rule)
     """
     limits = rule.limits
-    if limits.index.nlevels != 2:
-        never = limits == np.inf
+    keys = limits.index.nlevels
+    never = limits == np.inf
+    if keys != 2 and len(limits) <= MOST_LABELS:
         ax = bars(title, limits.name, limits.mask(never, 0), "{:g}")
         ax.set_ylabel(", ".join(limits.index.names))
         for text in np.array(ax.texts)[never]:
             text.set(text="never", color=RED)
         return ax
-    grid = limits.unstack(0)
-    ax = heatmap(title, grid, style="{:g}")
-    never = np.where(grid == np.inf, 1, np.nan)
-    ax.imshow(never, cmap=ListedColormap([NEVER]), origin="lower", aspect="auto")
-    ax.fill([], fc=NEVER, label="never")
+    ax = heatmap(title, limits.unstack(0) if keys > 1 else limits.to_frame("").T, style="{:g}")
+    if never.any():
+        ax.fill([], fc=NEVER, label="never")
     ax.set_title(f"the limit on {limits.name}", weight="normal")
     return _legend(ax)
 
