@@ -7,8 +7,10 @@ import subprocess
 import sys
 from collections import Counter
 from fractions import Fraction
+from pathlib import Path
 from symtable import symtable
 
+import matplotlib
 import matplotlib.pyplot as plt
 import nbformat
 import pandas as pd
@@ -18,7 +20,8 @@ from helpers import ROOT
 from nbval.kernel import CURRENT_ENV_KERNEL_NAME, RunningKernel
 
 import dicelab as dl
-from dicelab import plots
+from dicelab import pictures, plots
+from dicelab.plots import palette, style
 from dicelab.study.ipynb import catalogue
 from dicelab.study.ipynb.notebook import read
 
@@ -113,6 +116,12 @@ def test_nbval_fails_on_a_wrong_result_title_or_chart(tmp_path):
     command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "wrong.ipynb"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 1 and "3 failed" in done.stdout and "8,600 rows" in done.stdout
+
+
+def test_the_style_sheet_agrees_with_the_code():
+    look = matplotlib.rc_params_from_file(Path(style.__file__).with_name("look.mplstyle"))
+    assert (look["figure.figsize"][0], look["savefig.dpi"]) == (style.WIDTH, pictures.DPI)
+    assert set(look["axes.prop_cycle"].by_key()["color"]) <= set(map(str, vars(palette).values()))
 
 
 def test_a_helpers_figure_can_be_restyled_and_saved(tmp_path):
