@@ -35,7 +35,8 @@ def _start_on_socket_files(manager, start=KernelManager.start_kernel, **options)
     start(manager, **options)
 
 
-if os.name == "posix":  # nbval has no option for this
+# nbval has no option for its kernels' transport, so it is set for every kernel that a test starts.
+if os.name == "posix":
     KernelManager.start_kernel = _start_on_socket_files
 
 

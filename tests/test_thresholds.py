@@ -110,11 +110,11 @@ def test_a_long_rule_is_summed_up_and_each_size_can_be_drawn():
     mine, theirs = {"mine": lambda p, _: p[1]}, {"theirs": lambda p, _: p[2]}
     tens = {"tens": lambda p, _: p[1] // 10}
     for by, is_map in (
-        (None, 0),
-        (tens, 0),
-        (mine, 1),
-        (mine | theirs, 1),
-        (mine | theirs | tens, 1),
+        (None, False),
+        (tens, False),
+        (mine, True),
+        (mine | theirs, True),
+        (mine | theirs | tens, True),
     ):
         rule = dl.thresholds(game, "hold", lambda p, _: p[3], by)
         assert len(str(rule)) < 400 and "perfect play" in str(rule)

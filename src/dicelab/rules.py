@@ -78,7 +78,7 @@ class Rules(ABC, Pickled):
 
     @property
     def table(self) -> Table:
-        """A built-in game has a method that builds it."""
+        """Made on first use by a built-in game's `build` method. A `Game` has its table already."""
         return cached_table(self)
 
     @property

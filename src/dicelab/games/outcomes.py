@@ -11,8 +11,8 @@ from dicelab.refusals import Refusal, is_finite
 class End:
     """The end of a game.
 
-    won: whether player 0 has
-    score: what is added to player 0's
+    won: whether the game is won; with two players, whether player 0 has won
+    score: points that this ending adds; with two players, to player 0's score
 
     >>> dl.End(True) == dl.WIN
     True
@@ -37,7 +37,7 @@ class Gain:
     """A score on the way.
 
     position: where the game goes on, which may be an End
-    score: what is added to player 0's
+    score: points that this step adds; with two players, to player 0's score
 
     >>> def explode(position, roll):
     ...     return dl.Gain(position if roll == 6 else dl.WIN, roll)

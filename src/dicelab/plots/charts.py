@@ -20,7 +20,7 @@ from dicelab.analysis.thresholds import Rule
 from dicelab.plots.palette import INK, RED
 from dicelab.plots.style import WIDTH, colour, colours_for, quiet, titled
 
-MOST_LABELS = 14  # along a side of a heatmap; more would run into one another
+MOST_LABELS = 14  # along a side of a heatmap, or as a rule's bars; more do not fit
 NEVER = "#f6d7a7"
 SHADES = colormaps["Blues"].with_extremes(over=NEVER)
 
@@ -242,8 +242,9 @@ def heatmap(
     height = np.clip(1.6 + 0.33 * len(chances), 2.6, WIDTH)
     ax = chart(title, chances.columns.name, chances.index.name, height=height)
     span = most - least or 1
-    top = least + 1.15 * span  # which keeps the darkest blue for no cell
-    shown = chances.clip(upper=top + 1)  # matplotlib would leave an infinity blank
+    top = least + 1.15 * span  # so that no cell gets the darkest blue, which would hide a frame
+    # Matplotlib would leave an infinity blank. Just over the top, it gets the colour for never.
+    shown = chances.clip(upper=top + 1)
     image = ax.imshow(shown, SHADES, vmin=least, vmax=top, origin="lower", aspect="auto")
     for axis, labels in (ax.xaxis, chances.columns), (ax.yaxis, chances.index):
         step = 1 if len(labels) <= MOST_LABELS else 5 * ceil(len(labels) / 50)

@@ -46,12 +46,13 @@ def best_play(table: Table, aim: Aim) -> tuple[Worth, Array]:
                 search.improve(aim.score.astype(float))  # which is quick, and leaves little to do
             worth = search.improve(aim.score)
         else:
-            worth = _in_floats(search)
+            worth = _to_nine_digits(search)
     worth.value[search.unbounded] = aim.sign * np.inf
     return worth, search.odds(search.choice)
 
 
-def _in_floats(search: "Search") -> Worth:
+def _to_nine_digits(search: "Search") -> Worth:
+    # Floats come first. Where they cannot be trusted, a small game is done again in long decimals.
     with suppress(TooLong):
         worth = search.improve(search.aim.score)
         if _is_sure(search, worth, np.inf):

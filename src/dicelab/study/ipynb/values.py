@@ -48,7 +48,7 @@ def clean(name: str, value: Any, parameter: Parameter) -> Any:
         return _read_number(name, value, kind, least, most)
     if kind in MADE_FROM_TEXT:
         make, example = MADE_FROM_TEXT[kind]
-        try:
+        try:  # without the spaces at either end, or round a fraction's slash
             return make(re.sub(r"^ +| +$| *(/) *", r"\1", str(value)))
         except (ValueError, ArithmeticError):
             raise Refusal(f"{name} must be a {example}, not {value!r}.") from None
