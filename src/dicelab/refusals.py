@@ -88,7 +88,7 @@ def flag(name: str, value: Any) -> bool:
 def is_finite(value: Any) -> bool:
     if isinstance(value, Decimal):
         return value.is_finite()
-    return isinstance(value, Real) and value - value == 0
+    return isinstance(value, (int, Real)) and value - value == 0  # int is much the quicker test
 
 
 def as_fraction(number: Any) -> Fraction:

@@ -1,7 +1,7 @@
 """What every game provides: a table, and the words for what is in it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import islice
 from typing import Any, ClassVar
@@ -95,8 +95,8 @@ class Rules(ABC, Pickled):
         labels = self.table.label
         return np.sort(len(labels) - 1 - np.unique(labels[::-1], return_index=True)[1])
 
-    def situations(self, groups: Array) -> tuple[list[Any], list[Any], list[tuple[Any, ...]]]:
-        """Some groups as a player meets them: their positions, rolls and rival moves."""
+    def situations(self, groups: Array) -> tuple[list[Any], list[Any], Iterator[tuple[Any, ...]]]:
+        """Some groups as a player meets them: their positions, rolls and, if read, rival moves."""
         table = self.table
         counts = table.rivals[groups]
         actions = iter(table.action[spans(table.first_move[groups], counts)].tolist())
@@ -105,11 +105,11 @@ class Rules(ABC, Pickled):
         return (
             list(map(cache(self.read_position), table.label[table.owner[groups]].tolist())),
             list(map(cache(self.read_roll), table.roll[groups].tolist())),
-            list(map(cache(lambda codes: tuple(map(self.read_move, codes))), rivals)),
+            map(cache(lambda codes: tuple(map(self.read_move, codes))), rivals),
         )
 
     def situation(self, group: int) -> tuple[Any, ...]:
-        return tuple(part[0] for part in self.situations(np.array([group])))
+        return next(zip(*self.situations(np.array([group])), strict=True))
 
     def position(self, number: Any) -> Any:
         return self.read_position(int(self.table.label[number]))

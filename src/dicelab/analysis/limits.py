@@ -60,15 +60,19 @@ class Search:
         self.slack = TIE * best.worth().size[table.start]
         self.perfect = best.odds()
         self.seats = range(game.players)
-        self.seat = table.seat[table.source[made]].astype(int)
         self.made = made
+        self.source = table.source[made]
+        self.seat = table.seat[self.source].astype(int)
+        groups = table.group[made]
+        self.roll_chance = table.roll_chance[groups]
         self.cell = cell
 
         sign = passes.signs(table, self.aim.sign)[table.source]
         merit = np.nan_to_num(sign * best.value[table.target], nan=TRAP)
         merit[self.perfect > 0] = np.inf  # of rivals that tie, it is one that does not stall
         merit[made] = -np.inf
-        self.rival = passes.first_highest(table.first_move, merit)[table.group[made]]
+        self.rival = passes.first_highest(table.first_move, merit)[groups]
+        self.after = table.target[[made, self.rival]]
 
         # As a complex number, a pair sorts by its cell and then by its level.
         nevers = np.arange(cell.max() + 1) + complex(0, np.inf)
@@ -146,13 +150,12 @@ class Search:
         table = self.table
         visits = goals.visits(table, odds, table.start)
         is_trapped = self.aim.must_end and visits[reach.stuck(table, odds > 0, table.ended)].any()
-        often = visits[table.source[self.made]] * table.roll_chance[table.group[self.made]]
+        often = visits[self.source] * self.roll_chance
         return np.nan if is_trapped else (visits * self.aim.score).sum(), often
 
     def _edges(self, values: list[Array]) -> Array:
         """What the move is worth over its rival, to whoever chooses; 0 if they tie."""
-        after = self.table.target[[self.made, self.rival]]
-        merits = self.aim.sign * (-1) ** self.seat * np.array(values)[self.seat, after]
+        merits = self.aim.sign * (-1) ** self.seat * np.array(values)[self.seat, self.after]
         ours, theirs = np.nan_to_num(merits, nan=TRAP)
         return np.where(abs(ours - theirs) <= TIE * abs(ours), 0, ours - theirs)
 

@@ -86,7 +86,8 @@ def thresholds(
     move = game.as_move(move)
     is_choice = (table.rivals > 1) & table.possible[table.owner]
     made = _offers(game, move, is_choice)
-    positions, rolls, _ = game.situations(table.group[made])
+    groups = table.group[made]
+    positions, rolls, _ = game.situations(groups)
     with without_chance("at, or one of by,", "leave all chance to the rolls"):
         levels = list(map(at, positions, rolls))
         keys = {name: list(map(key, positions, rolls)) for name, key in (by or {}).items()}
@@ -105,7 +106,7 @@ def thresholds(
     # Perfect play's values in the two seats cancel, so there the merit is all that is lost.
     cost = abs(float(merit) if game.players > 1 else search.optimum - value)
     # Where the move has just one rival, the rule leaves nothing to choose.
-    is_choice[table.group[made]] = table.rivals[table.group[made]] > 2
+    is_choice[groups] = table.rivals[groups] > 2
     is_whole = not (is_choice & ~game.no_choice()).any()
     return Rule(game, objective, move, limits, strategy, value, cost, is_whole)
 
