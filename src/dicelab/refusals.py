@@ -88,7 +88,8 @@ def flag(name: str, value: Any) -> bool:
 def is_finite(value: Any) -> bool:
     if isinstance(value, Decimal):
         return value.is_finite()
-    return isinstance(value, (int, Real)) and value - value == 0  # int is much the quicker test
+    # An int is a Real too. It is named first because the test for Real is slow.
+    return isinstance(value, (int, Real)) and value - value == 0
 
 
 def as_fraction(number: Any) -> Fraction:

@@ -96,7 +96,10 @@ class Rules(ABC, Pickled):
         return np.sort(len(labels) - 1 - np.unique(labels[::-1], return_index=True)[1])
 
     def situations(self, groups: Array) -> tuple[list[Any], list[Any], Iterator[tuple[Any, ...]]]:
-        """Some groups as a player meets them: their positions, rolls and, if read, rival moves."""
+        """Some groups as a player meets them: their positions, rolls and rival moves.
+
+        The rival moves come as an iterator, so that a caller who ignores them does not wait.
+        """
         table = self.table
         counts = table.rivals[groups]
         actions = iter(table.action[spans(table.first_move[groups], counts)].tolist())

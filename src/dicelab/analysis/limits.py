@@ -61,7 +61,7 @@ class Search:
         self.perfect = best.odds()
         self.seats = range(game.players)
         self.made = made
-        self.source = table.source[made]
+        self.source = table.source[made]  # each choice's position
         self.seat = table.seat[self.source].astype(int)
         groups = table.group[made]
         self.roll_chance = table.roll_chance[groups]
@@ -72,7 +72,7 @@ class Search:
         merit[self.perfect > 0] = np.inf  # of rivals that tie, it is one that does not stall
         merit[made] = -np.inf
         self.rival = passes.first_highest(table.first_move, merit)[groups]
-        self.after = table.target[[made, self.rival]]
+        self.after = table.target[[made, self.rival]]  # where the move leads, and its rival
 
         # As a complex number, a pair sorts by its cell and then by its level.
         nevers = np.arange(cell.max() + 1) + complex(0, np.inf)

@@ -53,6 +53,7 @@ class Gain:
 
 
 def _check_score(score: Any) -> None:
+    # A walk makes millions of scores, most of them ints, so those are spared the call.
     if type(score) is not int and not is_finite(score):
         raise Refusal(f"A score is a finite number, not {score!r}.")
 
