@@ -1,4 +1,4 @@
-"""The games behind tests/stored/results_1, which release 1.3.0 wrote. Do not change their rules."""
+"""The games behind the results in tests/stored. Do not change their rules."""
 
 from itertools import combinations
 
@@ -32,3 +32,61 @@ def games():
         "golf": dl.Game(7, range(1, 5), golf, objective="penalty"),
         "colours": dl.Game((frozenset(COLOURS), 5), pairs, colours),
     }
+
+
+def turn_of_pig(total, roll):
+    if roll == 1:
+        return dl.End(False, 0)
+    hold = dl.End(True, total + roll)
+    return {"hold": hold, "roll": total + roll} if total + roll < 24 else hold
+
+
+def nim(position, roll):
+    who, left = position
+    after = {take: (1 - who, left - take) for take in range(1, roll + 1) if take < left}
+    return dl.End(who == 0) if roll >= left else after or (1 - who, left)
+
+
+def _table(rows):
+    return rows.to_csv(float_format="%.9g") if len(rows) < 4 else _table(rows.iloc[[0, 1, -1]])
+
+
+def _solution(best):
+    game = best.rules
+    start = game.position(game.table.start)
+    attained = dl.evaluate(game, best.strategy, best.objective)
+    return [best.aim, *map(float, (best.value, best.value_at(start), attained, best.values().max()))]
+
+
+def _culling(culled):
+    value = dl.evaluate(culled.rules, culled.strategy)
+    uses = culled.tally.Occurrences.sum()
+    further = dl.boost(culled.rules, dl.cull_round(culled.tally), 900).Occurrences.sum()
+    return [culled.aim, culled.games, _table(culled.rounds), value, int(uses), bool(further > uses)]
+
+
+def _match(match):
+    chasing = match.turn([3] * (match.players - 1))
+    return [
+        *(match.players, match.score, *match.shares),
+        *(match.value_at((1, 2, 4)), match.value_at((1, 2, 4), [2]), chasing.value),
+        _table(match.advise((1, 2, 3, 4), 4, [3])[["Move", "Value"]]),
+    ]
+
+
+# For each kind of result in tests/stored/pickles_*: what a user can read from one. Each release's
+# own answers are in the readings.json beside its pickles.
+READ = {
+    "game": lambda game: [game.describe().split()[0], dl.evaluate(game)],
+    "solution": _solution,
+    "strategy": lambda one: [one.name, dl.evaluate(one.rules, one), len(one.rows())],
+    "simulation": lambda one: [one.aim, one.wins, one.win_rate, one.mean, one.sd, *one.interval],
+    "culling": _culling,
+    "learning": lambda one: [one.aim, one.method, one.games, dl.evaluate(one.rules, one.strategy)],
+    "card": lambda card: [card.rule, str(card.lines), dl.evaluate(card.rules, card.strategy)],
+    "many": lambda many: [*many.values, *many.chances[-1]],
+    "match": _match,
+    "rule": lambda rule: [rule.aim, *rule.limits, rule.value, rule.cost, str(rule).split()[1]],
+    "frame": lambda rows: [len(rows), _table(rows.select_dtypes("number")), *map(str, rows.attrs)],
+    "series": lambda series: [len(series), float(series.sum()), *map(str, series.attrs)],
+}
