@@ -55,7 +55,10 @@ def _solution(best):
     game = best.rules
     start = game.position(game.table.start)
     attained = dl.evaluate(game, best.strategy, best.objective)
-    return [best.aim, *map(float, (best.value, best.value_at(start), attained, best.values().max()))]
+    return [
+        best.aim,
+        *map(float, (best.value, best.value_at(start), attained, best.values().max())),
+    ]
 
 
 def _culling(culled):

@@ -21,10 +21,12 @@ from nbval.kernel import CURRENT_ENV_KERNEL_NAME, RunningKernel
 
 import dicelab as dl
 from dicelab import pictures, plots
+from dicelab.articles.replication import PARTS
 from dicelab.plots import palette, style
 from dicelab.study.ipynb import catalogue
 from dicelab.study.ipynb.notebook import read
 
+REPLICATION = "1_strategies", "2_exact", *PARTS
 every_notebook = pytest.mark.parametrize("name", catalogue.listed())
 
 
@@ -153,3 +155,15 @@ def test_charts_draw_the_data_that_they_are_given():
     bars = plots.columns("Two parts of one", "x", "y", two / 2).patches
     assert {(bar.get_y(), bar.get_width()) for bar in bars} == {(0, 40), (0.25, 40)}
     plt.close("all")
+
+
+@pytest.mark.parametrize("name", REPLICATION)
+def test_each_exercise_of_the_replication_has_a_cell_to_work_in(name):
+    cells = nbformat.read(catalogue.path_of(name), as_version=4).cells
+    answers = [n for n, cell in enumerate(cells) if "<summary>Answer" in cell.source]
+    assert len(answers) >= 2 and all(cells[n - 1].cell_type == "code" for n in answers)
+
+
+@pytest.mark.parametrize("name", REPLICATION)
+def test_the_replication_does_not_hand_its_work_to_the_package(name):
+    assert not re.search(r"dl\.(tally|boost|cull)\(", "".join(c.source for c in code_cells(name)))

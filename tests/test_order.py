@@ -134,6 +134,57 @@ def test_repeating_and_skipping_cells(name, student, tmp_path):
     assert name == "your_own_game" or Folder(tmp_path).steps() != saved
 
 
+# For each notebook of the default run: what a student's cell might do to the results.
+OVERWRITES = {
+    "1_strategies": ["wins = [8, 7]"],
+    "2_exact": ["exact = {name: chance((1, 1), 1, players[name]) for name in exact}"],
+    "1_game_space": ["space = space[1:]", "space = space.assign(Outcome='Win')"],
+    "2_random_play": [
+        "tally = helper.play(rows, 1000, seed)",
+        "tally = dl.tally(box, 'fewest', games)",
+    ],
+    "3_culling": [
+        "stages = [cull(stage, 0.5) for stage in stages]",
+        "stages = [first, *(cull(helper.boost(first, 70, seed), alpha) for _ in boosts)]",
+        "chosen = leaders(first)",
+    ],
+    "4_final_run": [
+        "tally = helper.play(rows, 1000, seed)",
+        "tally = dl.tally(box, 'fewest', games)",
+        "boosted = helper.boost(reachable, 5, seed)",
+    ],
+    "5_audit": ["again = again[:1]", "again = rerun_many(box, seeds, alpha=0.5)"],
+    "6_house_rules": ["card = dl.make_card(dl.ShutTheBox(6), 2)", "card = dl.make_card(box, 1)"],
+    "7_patterns": ["priced = 0.5", "orders = {}"],
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", OVERWRITES)
+def test_a_result_that_a_students_cell_has_replaced_is_not_saved(name, student, tmp_path):
+    me = student(name)
+    me.run_all(CASES[name][0])
+    saved = Folder(tmp_path).steps(), Folder(tmp_path).summary(name)
+    for overwrite in OVERWRITES[name]:
+        variable = overwrite.split()[0]
+        me.works(f"as_it_was = {variable}\n{overwrite}")
+        assert "AssertionError" in me.run(me.cell("run.save"))[1], overwrite
+        me.works(f"{variable} = as_it_was")
+        me.works(me.cell("run.save"))
+    assert (Folder(tmp_path).steps(), Folder(tmp_path).summary(name)) == saved
+
+
+@pytest.mark.slow
+def test_the_card_is_never_saved_under_other_rules(student, tmp_path):
+    me = student("6_house_rules")
+    me.run_all("tiles = 6; exceptions = 1")
+    card = (tmp_path / "house_rules_card.png").read_bytes()
+    me.works("box = dl.ShutTheBox(7)")
+    me.works(me.cell("card = dl.make_card"))
+    assert "This card is for" in me.run(me.cell("run.save"))[1]
+    assert (tmp_path / "house_rules_card.png").read_bytes() == card
+
+
 @pytest.mark.slow
 def test_interrupted_reruns_are_never_counted(student, tmp_path):
     me = student("5_audit")

@@ -25,7 +25,7 @@ def test_the_core_loads_no_plots_runner_or_dask():
 def test_help_loads_nothing_heavy():
     loaded = python("import sys, dicelab.runner.cli as c; c.main([]); print(*sys.modules)")
     assert "dicelab parameters" in loaded and not {"numpy", "pandas"} & set(loaded.split())
-    assert dicelab("--version").stdout.startswith("dicelab 2.")
+    assert dicelab("--version").stdout.startswith("dicelab 3.")
     assert "alpha: float = 0.05" in dicelab("parameters", "3_culling").stdout
 
 

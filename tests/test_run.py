@@ -45,13 +45,21 @@ def test_the_shipped_files_equal_a_fresh_runs(default_run):
     assert re.search(r"Rows +8,599 +8,599 +equal", printed)
 
 
-def test_part_3_gives_what_cull_gives(default_run):
+def test_part_3s_two_files_agree_with_the_packages_settling(default_run):
     box = dl.ShutTheBox(max_score_to_win=3)
-    culled = dl.cull(box)
-    assert dl.read_strategy(default_run[0] / layout.OPTIMISED, box) == culled.strategy
     stored = pd.read_csv(default_run[0] / layout.CULLING)
-    assert list(stored.Occurrences) == list(culled.tally.Occurrences)
-    assert list(stored.CulledInRound.isna()) == list(culled.tally.InPlay)
+    tally = dl.game_space(box).assign(
+        Occurrences=stored.Occurrences, TimesWin=stored.TimesWin, InPlay=stored.CulledInRound.isna()
+    )
+    assert dl.read_strategy(default_run[0] / layout.OPTIMISED, box) == dl.settle(box, tally)
+    assert set(stored.CulledInRound.dropna()) == {1, 2, 3, 4}
+
+
+@pytest.mark.slow
+def test_the_audit_repeats_part_4_to_the_last_game(default_run, tmp_path):
+    run(tmp_path, "5_audit", reruns=0)
+    part_4 = Folder(default_run[0]).summary("4_final_run")["figures"]
+    assert part_4.items() <= Folder(tmp_path).summary("5_audit")["figures"].items()
 
 
 def test_the_report_needs_no_network(default_run):
@@ -64,7 +72,8 @@ def test_the_report_needs_no_network(default_run):
         for link in re.findall(r'(?:href|src)="(?!https:|data:)([^"]*)', html):
             assert (page.parent / unquote(link)).is_file()
         assert 'src="http' not in html
-        assert html.count("</pre></div>\n</details>") == 2 * (page.stem != "index")  # the answers
+        assert html.count("</pre></div>\n</details>") == html.count("<summary>Answer")
+        assert page.stem == "index" or "<summary>Answer" in html
         assert all(re.search(r'alt="\w[^"]{15}', image) for image in re.findall("<img[^>]*", html))
 
 
@@ -72,7 +81,7 @@ def test_each_figure_is_a_file_and_no_path_is_given_away(default_run):
     out = default_run[0]
     stem = "figures/1_game_space-01-the-rivals-for-a-first-roll-of-7"
     assert (out / f"{stem}.svg").read_text("utf-8").count("<path") > 40
-    assert len(list(out.glob("figures/*.png"))) == len(list(out.glob("figures/*.svg"))) == 9
+    assert len(list(out.glob("figures/*.png"))) == len(list(out.glob("figures/*.svg"))) == 10
     for path in out.glob("notebooks/*.ipynb"):
         assert not re.search(rf"{out.parent}|{ROOT}|<svg", path.read_text("utf-8"))
 
@@ -141,7 +150,7 @@ def test_a_log_with_a_choice_of_dice_and_without_a_losing_roll(tmp_path):
         ("-p fruit 1000", "the limit"),
         ("-p max_score_to_win 45", "never offers a choice"),
         ("-p one_die low_sum -p one_die_optional true", "6_house_rules"),
-        ("-p engine counts -p games 2e9", "counts engine"),
+        ("-p engine counts", "Unknown parameter 'engine'"),
         ("-p strategy_file nowhere.csv", "no such file"),
         (f"5_audit -p strategy_file {ROOT}/data/{layout.OPTIMISED}", "Set max_score_to_win to 0"),
         ("-p seed 1 -p seed 2", "set twice"),

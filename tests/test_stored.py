@@ -10,6 +10,7 @@ import sys
 import pandas as pd
 import pytest
 from helpers import ROOT
+from stored_games import READ as READINGS
 from stored_games import games
 
 import dicelab as dl
@@ -17,6 +18,7 @@ from dicelab.articles import Run, layout
 from dicelab.articles.scorecard import scorecard
 from dicelab.runner.cli import main
 from dicelab.study.folder import Folder
+from dicelab.study.ipynb import catalogue
 
 STORED = ROOT / "tests/stored"
 RESULTS = STORED / "results_1"
@@ -33,6 +35,33 @@ def test_pickled_solutions_and_strategies_open_whole(name):
     assert dl.evaluate(game, stored["strategy"]) == pytest.approx(values["mixed"])
     assert dl.evaluate(games()[name], stored["strategy"].rows()) == pytest.approx(values["mixed"])
     assert best.aim == dl.solve(games()[name]).aim
+
+
+def pickles():
+    for folder in sorted(STORED.glob("pickles_*")):
+        for kind, readings in json.loads((folder / "readings.json").read_text()).items():
+            yield pytest.param(folder, kind, readings, id=f"{folder.name}-{kind}")
+
+
+@pytest.mark.parametrize(("folder", "kind", "readings"), list(pickles()))
+def test_every_kind_of_result_reads_as_it_did_in_its_own_release(folder, kind, readings):
+    results = pickle.loads((folder / f"{kind}.pickle").read_bytes())
+    assert results.keys() == readings.keys()
+    for name, result in results.items():
+        assert repr(result)
+        assert READINGS[kind](result) == pytest.approx(readings[name], nan_ok=True), name
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["2_random_play", "3_culling", "4_final_run"])
+def test_each_part_runs_from_an_earlier_releases_folder(name, tmp_path):
+    folder = Folder(shutil.copytree(STORED / "format_1", tmp_path / "run"))
+    before = folder.steps()
+    command = [sys.executable, "-m", "papermill", catalogue.path_of(name), tmp_path / "out.ipynb"]
+    subprocess.run([*command, "-p", "run_dir", folder.path], check=True, capture_output=True)
+    folder.check(name)
+    after = folder.steps()[name]
+    assert after["rules"] == before[name]["rules"] and after["outputs"] != before[name]["outputs"]
 
 
 READ = """
@@ -66,11 +95,11 @@ def test_its_run_folder_opens_whole(tmp_path):
     folder = Folder(shutil.copytree(STORED / "format_1", tmp_path / "run"))
     folder.check("4_final_run")
     run = Run("5_audit", run_dir=folder.path)
-    assert layout.read_tally(run.path(layout.RANDOM_PLAY), run.rules).Occurrences.sum() > 10_000
+    assert pd.read_csv(run.path(layout.RANDOM_PLAY)).Occurrences.sum() > 10_000
     strategy = dl.read_strategy(run.path(layout.OPTIMISED), run.rules)
     stored = folder.summary("3_culling")["figures"]["culled_exact"]
     assert dl.evaluate(run.rules, strategy) == pytest.approx(stored)
-    assert len(scorecard({name: folder.summary(name) for name in folder.steps()})) == 12
+    assert len(scorecard({name: folder.summary(name) for name in folder.steps()})) == 13
 
     (folder.path / "manifest.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(ValueError, match="newer dicelab"):

@@ -52,7 +52,7 @@ def test_values_mean_what_they_say(name, typed, meant):
         ("alpha", "5"),
         ("alpha", "0,05"),
         ("one_die_optional", "maybe"),
-        ("engine", "count"),
+        ("test", "zed"),
     ],
 )
 def test_doubtful_values_are_refused(name, typed):
@@ -140,10 +140,12 @@ def test_it_is_his_figure_that_is_compared_with_the_reruns():
         "final_rate": [0.1704] + [0.171, 0.172, 0.173] * 33,
         "state_2345679": ["reachable"] * 100,
     }
-    card = verdicts(spread=spread)[["Verdict", "Reach his", "Note"]].T.to_dict("list")
+    card = verdicts(spread=spread)[["Verdict", "Reruns as extreme", "Note"]].T.to_dict("list")
     assert card["Unreachable states"] == ["his fits our reruns", "10.0%", ""]
     assert card["Rivalries undecided"][:2] == ["differs", "0.0%"]
-    assert card["Chosen strategy wins"] == ["differs", "1.0%", card["Rivalries undecided"][2]]
+    assert card["Chosen strategy wins"][:2] == ["equal", "100.0%"]
+    closely = card["Chosen strategy wins, to two more digits"]
+    assert closely == ["differs", "1.0%", card["Rivalries undecided"][2]]
     assert card["Rows used under 1,000 times"][2] == "our own run lies outside that range"
     assert card["State 2345679"][0] == "equal" and "Rows that remain" not in card
 

@@ -19,6 +19,8 @@ from dicelab.study.folder import Folder
 from dicelab.study.ipynb import catalogue
 
 PICTURES = {  # in docs/: a notebook, and a word in its figure's title
+    "orchard.png": ("start_here", "-first-orchard"),
+    "box.png": ("start_here", "-shut-the-box"),
     "reruns.png": ("5_audit", "-reruns-the-culled"),
     "learning.png": ("learning", "-counting-the-dice"),
 }

@@ -179,8 +179,6 @@ def _cull(
 ) -> Tally:
     merit, leader = _leaders(counts, rivalries)
     behind = np.flatnonzero((merit > UNUSED) & (merit < merit[leader]))
-    if not len(behind):
-        return counts
     ahead = leader[behind]
     uses = counts.uses
     if isinstance(counts, Means):

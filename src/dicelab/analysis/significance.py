@@ -58,9 +58,12 @@ def as_test(test: Test) -> Callable[..., Array]:
     except ValueError:  # compiled functions may have no signature
         wants_rivals = False
 
-    def p_values(*counts: Array, rivals: Array) -> Array:
+    def p_values(*counts: Any, rivals: Any) -> Array:
+        rivals = np.asarray(rivals)
+        if not len(rivals):
+            return np.empty(0)
         try:
-            floats = (count.astype(float) for count in counts)  # whose products do not overflow
+            floats = (np.array(count, float) for count in counts)  # whose products do not overflow
             answer = function(*floats, **({"rivals": rivals} if wants_rivals else {}))
             p = np.asarray(answer, float)
         except (TypeError, ValueError) as error:

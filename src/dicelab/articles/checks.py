@@ -4,7 +4,6 @@ from functools import lru_cache
 from typing import Any
 
 from dicelab.analysis.strategy import read_strategy
-from dicelab.engines.simulation.counts import check_games
 from dicelab.files.places import find_file
 from dicelab.files.strategy_file import check_box
 from dicelab.refusals import Refusal
@@ -28,11 +27,6 @@ def offers_a_choice(rules: Rules, _: Values) -> None:
             f"{rules} never offers a choice that matters, so there is no strategy to study. "
             "Use more tiles, or a lower max_score_to_win."
         )
-
-
-def engine_can_count(_: Rules, values: Values) -> None:
-    if values.get("engine") == "counts":
-        check_games(values.get("games", 0))
 
 
 def strategy_file_reads(rules: Rules, values: Values) -> None:

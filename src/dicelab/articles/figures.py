@@ -1,7 +1,7 @@
 """The figures that our notebooks report, and the articles' values for them, from figures.csv.
 
-Corke gives his final win rate as "about 17%". The file has the two further digits that follow from
-his table of first rolls, as the notebook which_test shows.
+Corke's final win rate has two rows there: his own "about 17%", and the two further digits that
+follow from his table of first rolls, as the notebook which_test shows.
 """
 
 import csv
@@ -24,6 +24,7 @@ class Figure(NamedTuple):
     notebook: str
     label: str
     article: Any  # None for what the articles do not report
+    source: str  # where the article's value stands
     # "exact"; "rate", one simulation's; "study", which varies with the whole study; "timing";
     # or "follows", for one that only restates another
     kind: str
@@ -52,9 +53,10 @@ def _figure(row: dict[str, Any]) -> Figure:
 
 
 _LINES = Path(__file__).with_suffix(".csv").read_text("utf-8").splitlines()
-BY_KEY = {row["key"]: _figure(row) for row in csv.DictReader(_LINES)}
-NOTEBOOKS = dict.fromkeys(figure.notebook for figure in BY_KEY.values())
-HEADLINES = {figure.label for figure in BY_KEY.values() if figure.headline}
+FIGURES = [_figure(row) for row in csv.DictReader(_LINES)]
+BY_KEY = {figure.key: figure for figure in FIGURES}  # of two rows for one key, the later
+NOTEBOOKS = dict.fromkeys(figure.notebook for figure in FIGURES)
+HEADLINES = {figure.label for figure in FIGURES if figure.headline}
 
 
 def measured(summaries: dict[str, Any]) -> dict[str, tuple[str, Any]]:

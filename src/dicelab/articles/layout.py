@@ -1,12 +1,8 @@
 """The Shut the Box article's CSV files, in the layout that its R code reads."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
-from dicelab.analysis.space import game_space
-from dicelab.analysis.tallies import Counts
 from dicelab.files.strategy_file import check_box
 from dicelab.games.shut_the_box import ShutTheBox, Tiles
 
@@ -53,16 +49,6 @@ def to_csv(name: str, box: ShutTheBox, rows: pd.DataFrame) -> bytes:
         index=False, lineterminator="\n", na_rep="NA", float_format="%.10f"
     )
     return text.encode()
-
-
-def read_tally(path: Path, box: ShutTheBox) -> pd.DataFrame:
-    """Part 2's file, as `tally` returned it."""
-    space = game_space(box)
-    counts = pd.read_csv(path, usecols=["StrategyChosen", "Occurrences", "TimesWin"])
-    counts = counts.set_index("StrategyChosen").loc[space.StrategyNum]
-    in_play = np.ones(len(space), bool)
-    tally = Counts(counts.Occurrences.to_numpy(), counts.TimesWin.to_numpy(), in_play)
-    return space.assign(**tally.columns(), InPlay=in_play)
 
 
 def _places(letter: str, tiles: pd.Series, width: int, filler: object) -> dict[str, object]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dicelab.analysis.sampling import Z95, wilson
-from dicelab.articles.figures import ARTICLE_SETTINGS, BY_KEY, Figure, measured
+from dicelab.articles.figures import ARTICLE_SETTINGS, FIGURES, Figure, measured
 from dicelab.games.orchard import Orchard
 from dicelab.games.shut_the_box import ShutTheBox
 from dicelab.study.folder import Json, rules_from_json
@@ -15,7 +15,18 @@ from dicelab.study.folder import Json, rules_from_json
 ARTICLE_RULES = Orchard(), ShutTheBox(max_score_to_win=3)
 EQUAL, WITHIN, FITS, DIFFERS = "equal", "within sampling error", "his fits our reruns", "differs"
 UNJUDGED, TOO_FEW, OTHER_RULES = "not judged from one run", "too few games", "other rules"
-COLUMNS = ["Notebook", "Figure", "Article", "Ours", "Verdict", "Reach his", "95% range", "Note"]
+EXTREME = "Reruns as extreme"
+COLUMNS = [
+    "Notebook",
+    "Figure",
+    "Article",
+    "Ours",
+    "Verdict",
+    EXTREME,
+    "95% range",
+    "Note",
+    "Source",
+]
 WIDEST_INTERVAL = 0.1  # any wider, and it could not tell best play from worst
 FEWEST_RERUNS = 40  # with any fewer, a share of RARE means nothing
 RARE = 0.025
@@ -25,14 +36,17 @@ EAGER = "he seems to have culled more readily; the notebook which_test tries two
 def scorecard(summaries: dict[str, Json]) -> pd.DataFrame:
     """A row for each article figure that these notebooks measure."""
     rows = []
-    for key, (name, ours) in measured(summaries).items():
-        figure = BY_KEY[key]
-        if figure.article is None or figure.kind == "follows":
+    found = measured(summaries)
+    for figure in FIGURES:
+        if figure.key not in found or figure.article is None or figure.kind == "follows":
             continue
+        name, ours = found[figure.key]
         row = {"Notebook": name, "Figure": figure.label, "Ours": figure.show(ours)}
         if rules_from_json(summaries[name]["rules"]) in ARTICLE_RULES:
-            row |= {"Article": figure.show_article()} | _judge(figure, ours, name, summaries)
-            if row["Article"] == row["Ours"]:
+            row |= {"Article": figure.show_article(), "Source": figure.source}
+            row |= _judge(figure, ours, name, summaries)
+            rounds_to_it = figure.rounding and abs(ours - figure.article) <= figure.rounding
+            if row["Article"] == row["Ours"] or (rounds_to_it and row["Verdict"] != TOO_FEW):
                 row["Verdict"] = EQUAL
             row.setdefault("Note", _remark(figure, row["Verdict"], summaries[name]["figures"]))
         rows.append(dict.fromkeys(COLUMNS, "") | {"Verdict": OTHER_RULES} | row)
@@ -61,8 +75,8 @@ def _judge(figure: Figure, ours: Any, name: str, summaries: dict[str, Json]) -> 
     reruns = summaries.get("5_audit", {}).get("spread", {}).get(figure.key, [])
     if len(reruns) < FEWEST_RERUNS:
         return {"Verdict": UNJUDGED}
-    share = _reach(np.array(reruns), figure.article, figure.rounding)
-    judged = {"Verdict": FITS if share >= RARE else DIFFERS, "Reach his": f"{share:.1%}"}
+    share = _as_extreme(np.array(reruns), figure.article, figure.rounding)
+    judged = {"Verdict": FITS if share >= RARE else DIFFERS, EXTREME: f"{share:.1%}"}
     if not isinstance(ours, str):
         middle = np.quantile(reruns, [RARE, 1 - RARE], method="nearest")
         judged["95% range"] = " to ".join(map(figure.show, middle))
@@ -71,7 +85,7 @@ def _judge(figure: Figure, ours: Any, name: str, summaries: dict[str, Json]) -> 
     return judged
 
 
-def _reach(reruns: Any, his: Any, rounding: float) -> float:
+def _as_extreme(reruns: Any, his: Any, rounding: float) -> float:
     """The share of the reruns that give his figure, or one further out."""
     if isinstance(his, str):
         return np.mean(reruns == his)

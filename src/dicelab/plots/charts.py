@@ -305,12 +305,18 @@ def _cell_text(chance: float, style: str) -> str:
     return f"{chance:.0%}"
 
 
-def histograms(title: str, reruns: pd.DataFrame, article: Mapping[str, float]) -> Axes:
+def histograms(
+    title: str,
+    reruns: pd.DataFrame,
+    article: Mapping[str, float],
+    ours: Mapping[str, float] | None = None,
+) -> Axes:
     """How each column varies over the reruns. Returns the first axes.
 
     title: the chart's one point
     reruns: a DataFrame with a row for each
     article: values to mark, by column
+    ours: those of our own run, to mark in another colour
 
     >>> ax = plots.histograms("Reruns", pd.DataFrame({"rows": [5, 7, 7]}), {"rows": 6})
     """
@@ -326,6 +332,8 @@ def histograms(title: str, reruns: pd.DataFrame, article: Mapping[str, float]) -
         ax.xaxis.set_major_formatter(FuncFormatter(_percent if is_rate else _number))
         if label in article:
             ax.axvline(article[label], color=colour("article"), ls="--", label="the article")
+        if ours and label in ours:
+            ax.axvline(ours[label], color=RED, label="our own run")
     return _legend(quiet(axes.flat[0]))
 
 

@@ -91,7 +91,7 @@ def _check_vacant(folder: Folder, overwrite: bool, plan: list[Step]) -> None:
 
 
 def _show(title: str, rows: list[dict[str, Any]]) -> None:
-    names = "Figure", "Article", "Ours", "Verdict", "Reach his", "Value"
+    names = "Figure", "Article", "Ours", "Verdict", "Value"
     columns = [name for name in names if any(row.get(name) for row in rows)]
     cells = ([" ".join(row[name].split())[: WIDTH // 2 - 1] for name in columns] for row in rows)
     lines = [[title, *columns[1:]], *cells]
@@ -99,5 +99,3 @@ def _show(title: str, rows: list[dict[str, Any]]) -> None:
     print()
     for line in lines:
         print("  ".join(map(str.ljust, line, widths)).rstrip())
-    if "Reach his" in columns:
-        print("(Reach his: the share of our reruns of the study that go as far as his figure.)")

@@ -1,6 +1,6 @@
 """What a notebook says: sentences, tables and rates for reading, and checks that explain."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -88,12 +88,21 @@ def check(what: str, ours: Any, exact: Any, games: Any = None) -> None:
     """Stop the notebook unless two routes give the same numbers.
 
     what: words for the message
-    ours: one result, or several
+    ours: one result, or several; or a dict of them, which may hold words too
     exact: what they should be
     games: if given, `ours` are wins in so many games, and `exact` their chance
 
     >>> study.check("The wins", 52, 0.5, games=100)
     """
+    if isinstance(exact, dict):
+        for name, value in exact.items():
+            if not isinstance(value, str):
+                check(f"{what}, {name}", ours[name], value)
+            elif ours[name] != value:
+                _fail(f"{what}, {name}: {ours[name]} is not {value}.")
+        return
+    if np.ndim(ours) and np.ndim(exact) and np.shape(ours) != np.shape(exact):
+        _fail(f"{what}: there are {np.size(ours):,}, and there should be {np.size(exact):,}.")
     ours, exact, played = np.broadcast_arrays(*(np.array(x, float) for x in (ours, exact, games)))
     if games is None:
         wrong = ~np.isclose(ours, exact, rtol=1e-9, atol=1e-13)
@@ -102,8 +111,16 @@ def check(what: str, ours: Any, exact: Any, games: Any = None) -> None:
     if wrong.any():
         i = wrong.argmax()
         of = "" if games is None else f" in {played.flat[i]:,.0f}"
-        said = f"{what}: {ours.flat[i]:,.10g}{of} does not fit {exact.flat[i]:.10g}."
-        raise AssertionError(f"{said} Note that {change}" if (change := GUARD.change()) else said)
+        _fail(f"{what}: {ours.flat[i]:,.10g}{of} does not fit {exact.flat[i]:.10g}.")
+
+
+def _fail(said: str) -> NoReturn:
+    if change := GUARD.change():
+        raise AssertionError(f"{said} Note that {change}")
+    raise AssertionError(
+        f"{said} If a cell of your own has reused one of the notebook's names, choose another "
+        "name, and run the notebook from the top."
+    )
 
 
 def _misfits(wins: Any, games: Any, chance: Any) -> Any:

@@ -33,7 +33,11 @@ def count_uses(
     table: Table, chance: Array, games: int, extra: Array, seed: SeedSequence
 ) -> tuple[Array, Array]:
     """Each move's uses and wins, over `games` whole games and `extra[m]` that begin with move m."""
-    check_games(games + int(extra.sum()))
+    if (in_all := games + int(extra.sum())) > MOST_DRAWN:
+        raise Refusal(
+            f"The counts engine draws at most {MOST_DRAWN:,} games at a time, "
+            f'not {in_all:,}. Use fewer, or the engine "games".'
+        )
     rng = np.random.default_rng(seed)
     layers = _layers(table)
     chance = np.append(chance, 0)  # for the padding
@@ -56,14 +60,6 @@ def count_uses(
         # Whole games enter at the start, which no move leads into.
         wins[layer.entries] = _share(rng, winners, uses[layer.entries], layer.first_entry)
     return uses, wins
-
-
-def check_games(games: int) -> None:
-    if games > MOST_DRAWN:
-        raise Refusal(
-            f"The counts engine draws at most {MOST_DRAWN:,} games at a time, "
-            f'not {games:,}. Use fewer, or the engine "games".'
-        )
 
 
 def _share(rng: np.random.Generator, winners: Array, uses: Array, first: Array) -> Array:
