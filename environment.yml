@@ -28,7 +28,7 @@ dependencies:
   - psutil>=5.9
   - pytest>=8.2,<10
   - pytest-xdist>=3.7
-  - python-calamine>=0.4
+  - python-calamine>=0.11
   - pyyaml>=6
   - ruff
   - scipy>=1.13
@@ -36,4 +36,4 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
-      - -e . # which brings math-core, as conda-forge lacks it
+      - -e . # which brings icepool and math-core, as conda-forge lacks them

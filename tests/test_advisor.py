@@ -1,11 +1,15 @@
 """The advisor's page, in a real browser."""
 
+import json
 import os
 import random
 import secrets
 import shutil
+import signal
+import socket
 import subprocess
 from dataclasses import asdict
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -242,6 +246,51 @@ def test_a_turn_in_firefox(tmp_path):
     shown = subprocess.run(command, capture_output=True, text=True, env=env, timeout=240).stdout
     chance = dl.solve(dl.ShutTheBox()).value_at(range(1, 9))
     assert f"Chance to win: {chance:.2%}" in shown and "Stored: true" in shown
+
+
+@pytest.fixture
+def webkit(tmp_path):
+    """Safari's engine, on a virtual screen: a function that sends it a WebDriver command."""
+    if not (shutil.which("WebKitWebDriver") and shutil.which("xvfb-run")):
+        assert not os.environ.get("CI"), "CI must install webkit2gtk-driver and xvfb"
+        pytest.skip("no WebKitWebDriver or xvfb-run on the PATH")
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+
+    def send(path, **content):
+        connection = HTTPConnection("127.0.0.1", port, timeout=120)
+        connection.request("POST", path, json.dumps(content))
+        answer = connection.getresponse()
+        assert answer.status == 200, answer.read()
+        return json.load(answer)["value"]
+
+    def is_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    command = ["xvfb-run", "-a", "WebKitWebDriver", "--host=127.0.0.1", f"--port={port}"]
+    env = os.environ | {"HOME": str(tmp_path), "TMPDIR": str(tmp_path)}
+    driver = subprocess.Popen(command, env=env, start_new_session=True)
+    try:
+        wait_for(is_listening, 60)
+        session = send("/session", capabilities={})["sessionId"]
+        yield lambda path, **content: send(f"/session/{session}/{path}", **content)
+    finally:
+        os.killpg(driver.pid, signal.SIGTERM)
+        driver.wait(60)
+
+
+@slow
+def test_a_turn_in_webkit_is_kept_through_a_reload(webkit, tmp_path):
+    (path := tmp_path / "a.html").write_text(advisor.page(), "utf-8")
+    webkit("url", url=path.as_uri())
+    for key in "roll:9", "move:8":
+        (button,) = webkit("element", using="css selector", value=f'[data-key="{key}"]').values()
+        webkit(f"element/{button}/click")
+    webkit("refresh")
+    shown = webkit("execute/sync", script="return document.body.innerText", args=[])
+    chance = dl.solve(dl.ShutTheBox()).value_at(range(1, 9))
+    assert f"Chance to win: {chance:.2%}" in " ".join(shown.split()) and "not storing" not in shown
 
 
 @pytest.fixture

@@ -353,6 +353,30 @@ def test_another_tab_never_replaces_play_that_is_not_stored(phone):
     assert phone.open_tiles() == list("123456") and WARNING in phone.text("notice")
 
 
+@both_ways
+def test_a_game_that_another_tab_has_kept_is_never_replaced(phone):
+    other = Phone(phone.page.context, phone.address).open("game=box")
+    phone.open("game=box").page.evaluate(FILL)
+    assert WARNING in phone.tap("roll:12 move:2,8").text("notice")
+    phone.page.evaluate("for (const key in localStorage) if (+key >= 0) delete localStorage[key]")
+    other.page.wait_for_function("localStorage.length === 1")
+    other.tap("roll:9 move:8 roll:8 move:7 roll:7 move:6 roll:6 move:5")
+    assert WARNING not in other.text("notice")
+    phone.page.wait_for_function(
+        "(text) => store.text === text", arg=other.page.evaluate("store.text")
+    )
+
+    assert "Undo goes back to it" in phone.tap("roll:8").text("notice")
+    assert phone.open("game=box").open_tiles() == list("1245678")
+    assert phone.tap("#undo #undo").open_tiles() == list("12345")
+
+
+def test_a_hopeless_set_up_is_not_blamed_on_the_start(phone):
+    phone.open("game=box&tiles=4").tap("roll:4 move:0,2 #menu set piece:0 piece:1 piece:3 begin")
+    said = phone.tap("roll:4").text("turns")
+    assert "counts from the set-up. You had no chance from there" in said
+
+
 def test_a_roll_that_waits_for_its_move_is_not_dropped(phone):
     phone.open("game=orchard").tap("roll:basket roll:1")
     assert "One pick is left" in phone.text("notice") and "4 green" in phone.text("board")

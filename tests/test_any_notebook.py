@@ -12,6 +12,7 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 from helpers import DICELAB, dicelab, notebook
 
 from dicelab.report.pages import page
@@ -263,6 +264,40 @@ def test_a_page_sets_mathematics_rightly_or_as_typed_and_survives_a_lost_picture
     assert r"$\odd{x&lt;b}$" in html and 'alt="a die"' in html
 
 
+def test_a_page_keeps_a_users_html_and_the_links_to_its_headings(tmp_path):
+    path = notebook(tmp_path / "n.ipynb", "a = 1")
+    book = nbformat.read(path, 4)
+    prose = "## Two *dice*\n\nx<sup>2</sup> <kbd>Tab</kbd> [go](#Two-dice)\n\n"
+    prose += '<div class="alert">\n\n**Mind**\n\n</div>'
+    book.cells.append(nbformat.v4.new_markdown_cell(prose))
+    html = BeautifulSoup(page(book, read(path), []), "html.parser")
+    assert (html.sup.text, html.kbd.text) == ("2", "Tab")
+    assert html.select_one(".alert strong").text == "Mind"
+    assert html.select_one(html.find("a", string="go")["href"]).text == "Two dice"
+
+
+def test_a_run_goes_under_the_working_folder_and_reports_only_what_it_holds(tmp_path, monkeypatch):
+    notebook(tmp_path / "hog.ipynb", "a = 1")
+    monkeypatch.chdir(tmp_path)
+    assert main(["run", "hog.ipynb"]) == 0
+    (index,) = tmp_path.glob("runs/*/index.html")
+    assert "advisor" not in index.read_text("utf-8") and not list(tmp_path.rglob("advisor.html"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("last_line", ["pass", "1 / 0"])
+def test_output_that_is_slow_to_arrive_neither_fails_a_run_nor_hides_a_failure(
+    last_line, tmp_path, monkeypatch
+):
+    async def too_slow(*_):
+        await asyncio.sleep(60)
+
+    monkeypatch.setattr("nbclient.NotebookClient._async_poll_output_msg", too_slow)
+    monkeypatch.setattr("dicelab.runner.execute.OUTPUT_WAIT", 1)
+    path = notebook(tmp_path / "n.ipynb", "a = 1", f"print(a)\n{last_line}")
+    assert main(["run", str(path), "--out", str(tmp_path / "out")]) == (last_line != "pass")
+
+
 def test_a_page_holds_its_pictures_however_they_are_named(tmp_path):
     path = notebook(tmp_path / "n.ipynb", "a = 1")
     (tmp_path / "img").mkdir()
@@ -303,10 +338,13 @@ class Diary: ...
 diary = Diary()
 diary.itself, diary.file = diary, open("cycle.txt", "w")
 files = [diary.file, open("plain.txt", "w"), gzip.open("packed.gz", "wt")]
-[file.write("kept") for file in files], files"""
+import logbook
+[file.write("kept") for file in [*files, logbook.file]], files"""
+    (tmp_path / "logbook.py").write_text("file = open('module.txt', 'w')\ndef note(): file")
     path = notebook(tmp_path / "n.ipynb", "a = 1", code)
     assert main(["run", str(path), "--out", str(tmp_path / "out")]) == 0
     assert (tmp_path / "cycle.txt").read_text() == (tmp_path / "plain.txt").read_text() == "kept"
+    assert (tmp_path / "module.txt").read_text() == "kept"
     assert gzip.decompress((tmp_path / "packed.gz").read_bytes()) == b"kept"
 
 
@@ -388,7 +426,7 @@ def test_a_sweep_reuses_nothing_unless_it_is_asked_to(tmp_path, capsys):
     files = filter(Path.is_file, out.rglob("*"))
     assert not [file for file in files if str(tmp_path).encode() in file.read_bytes()]
     page = (out / "index.html").read_text("utf-8")
-    assert re.findall("<th>(.*?)</th>", page) == ["Run", "n", "y"] and "<b>" not in page
+    assert re.findall("<th>(.*?)</th>", page) == ["y"] and "n 2" in page and "<b>" not in page
     links = re.findall('href="(.*?)"', page)
     assert len(links) == 3 and all((out / link).is_file() for link in links)
 

@@ -32,7 +32,7 @@ def test_sixes_in_a_row(n):
     if n < 500:
         assert dl.evaluate(game, objective="rolls") == right((6 ** (n + 1) - 6) // 5)
     else:
-        with pytest.raises(ValueError, match="too large for a float"):
+        with pytest.raises(ValueError, match=r"too large for a float\. This game is too large"):
             dl.evaluate(game, objective="rolls")
 
 
@@ -157,13 +157,13 @@ def try_or_settle(n):
 
 def test_an_advantage_too_small_to_see_is_taken_or_refused(monkeypatch):
     assert dl.evaluate(try_or_settle(40)) == right(1)
-    monkeypatch.setattr(policy, "MOST_DECIMAL_MOVES", 0)
+    monkeypatch.setattr(policy, "MOST_LONG_DECIMAL_MOVES", 0)
     with pytest.raises(ValueError, match="nine digits"):
         dl.solve(try_or_settle(40))
 
 
 def test_true_ties_in_a_long_game_are_no_reason_to_refuse(monkeypatch):
-    monkeypatch.setattr(policy, "MOST_DECIMAL_MOVES", 0)
+    monkeypatch.setattr(policy, "MOST_LONG_DECIMAL_MOVES", 0)
 
     def bet(position, roll):
         purse, stake = position
@@ -171,6 +171,32 @@ def test_true_ties_in_a_long_game_are_no_reason_to_refuse(monkeypatch):
         return {0: L, 400: W}.get(after) or {n: (after, n) for n in (1, 2) if n <= after <= 400 - n}
 
     assert dl.evaluate(dl.Game((100, 1), [-1, 1], bet)) == right(0.25)
+
+
+@pytest.mark.parametrize(
+    ("goal", "wins", "most"),
+    [
+        (600, 51, 50),
+        pytest.param(1000, 51, 25, marks=pytest.mark.slow),
+        pytest.param(1000, 50, 25, marks=pytest.mark.slow),
+        (2000, 50, 10),
+        pytest.param(6000, 50, 10, marks=pytest.mark.slow),
+    ],
+)
+def test_the_textbooks_gambler(goal, wins, most):
+    def bet(position, roll):
+        purse, stake = position
+        if not stake:
+            return {n: (purse, n) for n in range(1, min(most, purse, goal - purse) + 1)}
+        after = purse + stake * roll
+        return {0: L, goal: W}.get(after, (after, 0))
+
+    game = dl.Game((goal // 2, 0), lambda p: {1: wins, -1: 100 - wins} if p[1] else [None], bet)
+    best = dl.solve(game)
+    odds = Fraction(100 - wins, wins)
+    for purse in 1, goal // 10, goal // 2:  # the smallest stakes are best, or as good as any
+        timid = (1 - odds**purse) / (1 - odds**goal) if wins > 50 else purse / goal
+        assert best.value_at((purse, 0)) == right(timid)
 
 
 def tangle(size, leak):

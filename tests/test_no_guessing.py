@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import combinations, product
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from sample_games import D6, pig_turn
@@ -125,6 +126,52 @@ def test_two_moves_for_one_situation_are_refused():
         dl.evaluate(box, dl.mix(box, "optimal", "worst").rows().assign(Probability=1))
 
 
+@pytest.mark.parametrize("name", ["None", ""])
+@pytest.mark.parametrize("share", [0.5, 0.01])
+def test_a_move_that_a_file_has_lost_is_missed(name, share):
+    moves = {name: dl.WIN, "other": dl.LOSS}
+    game = dl.Game("start", [1], lambda position, roll: moves)
+    rows = dl.mix(game, "optimal", "worst", share).rows()
+    with pytest.raises(ValueError, match="not to 1.*keep_default_na=False"):
+        dl.evaluate(game, through_a_file(rows))
+    as_advised = pd.read_csv(io.StringIO(rows.to_csv()), keep_default_na=False)
+    assert dl.evaluate(game, as_advised) == pytest.approx(share)
+
+
+def test_pairs_of_a_roll_and_its_chance_are_not_taken_for_rolls():
+    def toss(position, roll):
+        return dl.End(roll == "heads")
+
+    pairs = [("heads", 0.9), ("tails", 0.1)]
+    for dice in pairs, {"heads": 9, "tails": 1}.items(), lambda position: pairs:
+        with pytest.raises(ValueError, match=r"dict\(\.\.\.\)"):
+            dl.Game(0, dice, toss)
+    assert dl.evaluate(dl.Game(0, dict(pairs), toss)) == pytest.approx(0.9)
+    assert dl.evaluate(dl.Game(0, [(0, 1), (1, 0)], lambda _, roll: dl.End(roll[0]))) == 0.5
+
+
+def test_a_function_with_other_arguments_is_told_the_right_ones():
+    with pytest.raises(ValueError, match=r"takes \(left\).*\(position, roll, moves\)"):
+        dl.evaluate(dl.Orchard(), lambda left: np.argmax(left))
+
+
+def test_a_mistyped_roll_is_named_by_the_files_own_heading():
+    rows = pd.DataFrame({"Open": ["123456789"], "Roll": ["nine"], "Shut": ["9"]})
+    with pytest.raises(ValueError, match=": Roll is 'nine'"):
+        dl.grade(dl.ShutTheBox(), rows)
+    with pytest.raises(ValueError, match=": Roll is 'nine'"):
+        dl.read_strategy(rows, dl.ShutTheBox())
+
+
+def test_a_workbook_reads_though_a_formula_has_spilt(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Open", "Roll", "Shut", "Notes"])
+    book.active.append(["123", 3, "1+2", "#SPILL!"])
+    book.active["D2"].data_type = "e"
+    book.save(tmp_path / "mine.xlsx")
+    assert dl.read_strategy(tmp_path / "mine.xlsx", dl.ShutTheBox(3))((1, 2, 3), 3) == (1, 2)
+
+
 def test_the_advice_for_a_strategy_under_other_rules_works():
     def shut(up, roll):
         moves = [m for n in range(1, 6) for m in combinations(up, n) if sum(m) == roll]
@@ -195,9 +242,10 @@ def test_a_test_gets_floats():
     assert list(dl.cull_round(rows, 1e-4, chi_squared).InPlay) == [False, True]
 
 
-def decoy(padding):
+def decoy(padding, digits):
     """Both ways round tie with stopping. The longer gains nothing; the shorter is a sure win."""
-    dice = {"slow": {0: 10**16, 1: 1, 2: 1}, "good": {0: 10**15, 1: 1}, "stop": [1, 2]}
+    slow, good = {0: 10 ** (digits + 1), 1: 1, 2: 1}, {0: 10**digits, 1: 1}
+    dice = {"slow": slow, "good": good, "stop": [1, 2]}
 
     def moves(position, roll):
         if position == "choose":
@@ -210,9 +258,10 @@ def decoy(padding):
 
 
 def test_a_tie_that_may_hide_much_is_settled_or_refused():
-    assert dl.evaluate(decoy(10)) == pytest.approx(1, rel=1e-9)
+    for padding, digits in (10, 15), (10, 30), (60_000, 15):
+        assert dl.evaluate(decoy(padding, digits)) == pytest.approx(1, rel=1e-9)
     with pytest.raises(ValueError, match="nine digits"):
-        dl.solve(decoy(60_000))
+        dl.solve(decoy(60_000, 30))
 
 
 @pytest.mark.parametrize("least", [1, 0])
@@ -224,7 +273,7 @@ def test_a_fair_gamblers_ruin_is_answered_even_if_one_may_bet_nothing(least):
         return {0: dl.LOSS, 300: dl.WIN}.get(purse + stake * roll, (purse + stake * roll, None))
 
     game = dl.Game((100, None), lambda p: [None] if p[1] is None else [-1, 1], bet)
-    assert len(game.table.target) > policy.MOST_DECIMAL_MOVES
+    assert len(game.table.target) > policy.MOST_LONG_DECIMAL_MOVES
     assert dl.evaluate(game) == pytest.approx(Fraction(1, 3), rel=1e-9)
 
 

@@ -227,11 +227,12 @@ def kernel(tmp_path_factory):
     me = Student(notebook(folder / "mine.ipynb", PARAMETERS.format(6), opening), folder)
     me.saved = lambda: Folder(folder).summary("mine")
 
-    def save_as(*body):
+    def save_as(*body, opening=opening):
         notebook(folder / "mine.ipynb", PARAMETERS.format(6), opening, *body)
         _, me.opening, *me.body = nbformat.read(folder / "mine.ipynb", 4).cells
 
     me.save_as = save_as
+    me.opening_source = opening
     yield me
     me.close()
 
@@ -282,6 +283,29 @@ def test_after_a_change_nothing_old_is_saved_until_a_run_from_the_top(me, cells,
     assert me.saved() == before
     from_the_top(me, 2)
     assert me.saved()["figures"]["best"] == round(8 / 9, 4)
+
+
+def test_after_a_change_the_first_advice_is_to_run_from_the_top(me):
+    me.works(PARAMETERS.format(3))
+    assert re.search("and then 3. If you meant to change it, run the notebook", me.run(SAVE)[1])
+
+
+@pytest.mark.parametrize("captured", ["opening", "result", "save"])
+def test_a_captured_cell_counts_like_any_other(kernel, captured):
+    cells = {"opening": kernel.opening_source, "result": RESULT, "save": SAVE}
+    cells[captured] = f"%%capture\n{cells[captured]}"
+    opening, *body = cells.values()
+    kernel.save_as(*body, opening=opening)
+    for raven, best in (1, 2 / 3), (2, 8 / 9):
+        from_the_top(kernel, raven)
+        assert kernel.saved()["figures"]["best"] == round(best, 4)
+
+
+def test_a_captured_cell_that_fails_has_not_run(me):
+    me.save_as(f"%%capture\nassert raven != 3\n{RESULT}", SAVE)
+    for cell in PARAMETERS.format(3), me.opening, me.body[0]:
+        me.run(cell)
+    assert "has not run in its turn" in me.run(me.body[1])[1]
 
 
 def test_a_failed_check_names_the_parameter_that_has_changed(me):
@@ -350,4 +374,4 @@ def test_a_name_with_no_file_gets_a_remedy_that_works(student, tmp_path):
     me.works("Run('your_own_game').save({})")  # one of ours needs no file, nor all its parameters
     assert Folder(tmp_path).summary("your_own_game")["parameters"] == {"goal": 5, "seed": 1}
     me.works("goal = 6\nrun = Run('your_own_game')")
-    assert "Restart the kernel" in me.run("run.save({})")[1]
+    assert re.search("Save, and run.*restart the kernel", me.run("run.save({})")[1])

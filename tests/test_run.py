@@ -10,6 +10,7 @@ from urllib.parse import unquote
 import nbformat
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 from helpers import ROOT, dicelab, gone, kernels_of, notebook, start, wait_for
 
 import dicelab as dl
@@ -75,6 +76,17 @@ def test_the_report_needs_no_network(default_run):
         assert html.count("</pre></div>\n</details>") == html.count("<summary>Answer")
         assert page.stem == "index" or "<summary>Answer" in html
         assert all(re.search(r'alt="\w[^"]{15}', image) for image in re.findall("<img[^>]*", html))
+
+
+def test_the_report_opens_with_what_the_run_holds_and_counts_that_add_up(default_run):
+    text = BeautifulSoup((default_run[0] / "index.html").read_text("utf-8"), "html.parser").text
+    assert "Corke" in text and "as few tiles as you can" in text
+    assert "Walz" not in text and "Orchard" not in text
+    counts = re.search(r"Of the (\d+) .* (\d+) agree.* (\d+) differ, and (\d+)", text).groups()
+    whole, *parts = map(int, counts)
+    card = pd.read_csv(default_run[0] / "scorecard.csv")
+    assert whole == sum(parts) == len(card)
+    assert card.Source.notna().all() and all(source in text for source in card.Source)
 
 
 def test_each_figure_is_a_file_and_no_path_is_given_away(default_run):

@@ -2,6 +2,7 @@
 
 import copy
 import ntpath
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pandas as pd
@@ -160,6 +161,22 @@ def test_a_state_that_is_never_reached_is_called_so():
     for reach, said in ("unreachable", True), ("reachable", False):
         card = verdicts(("4_final_run", "figures", {"reach_3569": reach}))
         assert ("never goes there" in card.Note["Uses of state 3569 with a 2"]) == said
+
+
+def test_a_notebook_does_not_read_the_manifest_while_another_replaces_it(tmp_path):
+    part_1(tmp_path)
+    with ThreadPoolExecutor(1) as thread:
+        with Folder(tmp_path).taking_turns():
+            opening = thread.submit(Run, "2_random_play", run_dir=tmp_path)
+            assert wait([opening], timeout=1).not_done
+        assert opening.result().rules == dl.ShutTheBox(5)
+
+
+def test_a_check_compares_dicts_and_lengths_too():
+    check("Figures", {"rows": 5, "state": "S1"}, {"rows": 5, "state": "S1"})
+    for ours, exact in ({"a": 1}, {"a": 2}), ({"a": "x"}, {"a": "y"}), ([1], [1, 1]):
+        with pytest.raises(AssertionError, match="Figures"):
+            check("Figures", ours, exact)
 
 
 def test_a_damaged_summary_is_named(tmp_path):

@@ -8,9 +8,11 @@ import time
 import pandas as pd
 import psutil
 import pytest
+from bs4 import BeautifulSoup
 from helpers import ROOT, dicelab, gone, kernels_of, notebook, start, wait_for
 
 import dicelab as dl
+from dicelab import helper
 from dicelab.articles import layout
 from dicelab.files.disk import write_sheet
 from dicelab.runner.cli import main
@@ -72,7 +74,8 @@ def test_a_row_for_each_combination(tmp_path):
     results = pd.read_csv(tmp_path / "out/results.csv")
     assert list(results.games) == [1000, 2000]
     for row in results.itertuples():
-        tally = dl.tally(box, dl.read_strategy(tmp_path / "mine.csv", box), row.games)
+        rows = dl.game_space(box)
+        tally = helper.play(rows.assign(InPlay=rows.index.isin(best.rows().index)), row.games, 1)
         assert row.final_rate == pytest.approx(
             tally.TimesWin[tally.Outcome == "Win"].sum() / row.games
         )
@@ -247,3 +250,33 @@ def test_the_example_grid_is_valid():
 def test_a_spreadsheet_takes_no_text_for_a_formula(tmp_path):
     write_sheet(tmp_path / "r.csv", [{"file": "=1+1.csv", "gap": -1}])
     assert (tmp_path / "r.csv").read_text() == "file,gap\n'=1+1.csv,-1\n"
+
+
+def sweep_page(tmp_path, grid):
+    (tmp_path / "grid.yml").write_text(grid)
+    assert main(["sweep", str(tmp_path / "grid.yml"), "--out", str(tmp_path / "out")]) == 0
+    page = BeautifulSoup((tmp_path / "out/index.html").read_text("utf-8"), "html.parser")
+    return page, [[cell.text for cell in row(["th", "td"])] for row in page("tr")]
+
+
+@slow
+def test_a_sweeps_page_shows_all_that_differs_and_gives_no_path_away(tmp_path):
+    code = "import dicelab as dl\ndl.record(near=1234566.0 + 2 * n, fine=1 + n / 1e8, same=3)"
+    path = notebook(tmp_path / "mine.ipynb", "n = 1", code, "if n == 2: dl.record(rare=5)")
+    page, table = sweep_page(tmp_path, f"study: {path}\nparameters:\n  n: [1, 2]")
+    assert table == [
+        ["Run", "near", "fine", "rare"],
+        ["n 1", "1234568", "1.00000001", ""],
+        ["n 2", "1234570", "1.00000002", "5"],
+    ]
+    assert page.h1.text == "A sweep of mine" and (tmp_path / "out" / page.img["src"]).is_file()
+    assert str(tmp_path) not in (tmp_path / "out/sweep.json").read_text()
+    assert 'href="../index.html"' in (tmp_path / "out" / page.table.a["href"]).read_text("utf-8")
+
+
+@slow
+def test_a_sweeps_page_begins_with_the_last_notebooks_win_rate(tmp_path):
+    grid = "study: 3_culling\nparameters:\n  tiles: [5, 6]\n  games: 1000"
+    _, (header, first, _) = sweep_page(tmp_path, grid)
+    assert header[1] == "Shut the Box, culled strategy" and "States" in header
+    assert first[0] == "tiles 5" and first[1].endswith("%")

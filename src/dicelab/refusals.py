@@ -7,6 +7,7 @@ from decimal import Decimal
 from difflib import get_close_matches
 from fractions import Fraction
 from functools import cache
+from inspect import signature
 from itertools import islice
 from numbers import Rational, Real
 from typing import Any
@@ -46,6 +47,19 @@ def blame(error: Exception, call: str) -> Refusal:
     if isinstance(error, Refusal):
         return Refusal(f"{call} is at fault: {error}")
     return Refusal(f"{call} raised {type(error).__name__} ({error}): mend that function.")
+
+
+def need_signature(name: str, function: Callable[..., Any], *arguments: str) -> None:
+    """Refuse a user's function that cannot be called with these arguments."""
+    try:
+        signature(function).bind(*arguments)
+    except ValueError:  # some built-in functions do not say what they take
+        pass
+    except TypeError:
+        raise Refusal(
+            f"{name} is called with {len(arguments)} arguments, and this one takes "
+            f"{signature(function)}. Write it as a function of ({', '.join(arguments)})."
+        ) from None
 
 
 def whole(name: str, value: Any, least: int = 0, most: int | None = None) -> int:

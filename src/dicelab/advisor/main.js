@@ -172,6 +172,10 @@ function act(action) {
   if (changed && shown?.steps.length && !store.failed) {
     notice ||= "The rules have changed. Your game under the other rules is kept, and comes back with them.";
   }
+  if (store.stacked) {
+    notice = `${notice || ""} Another tab has played under these rules too. Its game is kept under this one, and Undo goes back to it.`;
+    store.stacked = false;
+  }
   draw(notice || "");
 }
 

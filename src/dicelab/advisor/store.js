@@ -12,6 +12,15 @@ const MOST_STEPS = 300;
 const LONGEST_HISTORY = 500_000;
 const MOST_STORED = 2_000_000;
 
+/** @param {Map<string, History>} histories */
+const asText = (histories) => new Map([...histories].map(([link, history]) => [link, JSON.stringify(history)]));
+
+/** Our game as the next step of another tab's history, so that Undo reaches theirs. @param {History} ours @param {History} theirs */
+function onTop(ours, theirs) {
+  const games = [...theirs.games.slice(0, theirs.now + 1), ours.games[ours.now]].slice(-MOST_STEPS);
+  return { games, now: games.length - 1 };
+}
+
 export class Store {
   /** @param {string} opening  Pages that open with other rules keep their games apart. */
   constructor(opening) {
@@ -21,9 +30,12 @@ export class Store {
     this.text = null;
     /** @type {Map<string, History>} By the link to their rules. The last is the latest used. */
     this.histories = new Map();
-    /** @type {Set<string>} The links of those with play that is not stored. No other tab replaces them. */
+    /** @type {Set<string>} The links of those with play that is not stored. No other tab replaces their game. */
     this.unsaved = new Set();
+    /** @type {Map<string, string>} Each history as it was last read or written. */
+    this.stored = new Map();
     this.failed = false; // the last save
+    this.stacked = false; // whether a game of ours lies on top of another tab's, and the player has yet to be told
     /** @type {History} The one on show. */
     this.history = { games: [newGame(fromLink("game=box"))], now: 0 };
   }
@@ -91,6 +103,7 @@ export class Store {
     try {
       localStorage.setItem(this.key, text);
       this.text = text;
+      this.stored = asText(this.histories);
       this.unsaved.clear();
       this.failed = false;
     } catch {
@@ -108,8 +121,16 @@ export class Store {
       const parsed = JSON.parse(this.text ?? "");
       const histories = stored ? new Map([...parsed]) : upgrade(parsed);
       for (const link of histories.keys()) fromLink(link); // which refuses nonsense
-      for (const [link, own] of this.histories) if (this.unsaved.has(link)) histories.set(link, own);
+      const texts = asText(histories);
+      for (const [link, own] of this.histories) {
+        if (!this.unsaved.has(link)) continue;
+        const theirs = histories.get(link);
+        const bothPlayed = Array.isArray(theirs?.games) && texts.get(link) !== this.stored.get(link);
+        histories.set(link, bothPlayed ? onTop(own, theirs) : own);
+        this.stacked ||= bothPlayed;
+      }
       this.histories = histories;
+      this.stored = texts;
       return "read";
     } catch {
       return this.text === before ? "nothing new" : "damaged"; // if storage is barred, `save` will tell

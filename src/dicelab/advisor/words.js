@@ -93,11 +93,14 @@ export function result(rules, at, won) {
 /** Luck against skill, for one player's turns. @param {Rules} rules @param {import("./play.js").Turn[]} turns @param {boolean} othersFollowed */
 export function review(rules, turns, othersFollowed) {
   const who = rules.aim === "match" ? `Player ${turns[0].seat + 1}` : "You";
-  if (!turns[0].before && rules.aim !== "score") return `${who} had no chance from the start, so no move could matter.`;
+  const from = turns[0].setUp ? "This counts from the set-up." : "";
+  if (!turns[0].before && rules.aim !== "score") {
+    return `${from} ${who} had no chance from ${from ? "there" : "the start"}, so no move could matter.`.trim();
+  }
   const luck = sum(turns.map((turn) => turn.luck));
   const cost = sum(turns.map((turn) => turn.cost));
   return [
-    turns[0].setUp ? "This counts from the set-up." : "",
+    from,
     `${who} began at ${worth(rules, turns[0].before)}.`,
     `${luck >= 0 ? "Good luck gave" : "Bad luck cost"} ${points(rules, luck)} points.`,
     cost ? `The moves cost ${points(rules, cost)}.` : `Every move ${turns[0].setUp ? "since " : ""}was best.`,

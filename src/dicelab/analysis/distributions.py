@@ -16,6 +16,8 @@ from dicelab.refusals import Refusal, flag, proportion
 from dicelab.rules import Objective, Rules, table_of
 from dicelab.table import Array
 
+Scores = pd.Series  # the name by which a pickle from 1.3.0 asks for a distribution's class
+
 
 def score_distribution(
     game: Rules,

@@ -79,7 +79,7 @@ def goal(game: Rules, objective: Objective, worst: bool = False, exact: bool = F
     except OverflowError:
         too_large = True
     if too_large:
-        raise Refusal("A score or a mean here is too large for a float. Pass exact=True.")
+        raise _too_large(game, "A score or a mean here")
     if objective in ("win", "rolls"):
         return Aim(score, sign, 1 if objective == "win" else -1, objective == "rolls", False)
     return Aim(score, sign, sign, True, bool(score[table.gains].any()))
@@ -167,7 +167,7 @@ def defined(game: Rules, value: Array, number: int) -> Any:
     if own != own:
         refuse_trap(game, table.reached((value != value)[table.target], number), "this mean")
     if abs(own) == np.inf and not table.gains.any():
-        raise Refusal("This mean is too large for a float. Pass exact=True.")
+        raise _too_large(game, "This mean")
     if abs(own) == np.inf:
         source = np.flatnonzero(table.reached((value == own)[table.target], number))[0]
         raise Refusal(
@@ -205,7 +205,17 @@ def _pay(payoff: Callable[[Any], Any], end: Any) -> Any:
     return paid
 
 
+def _too_large(game: Rules, what: str) -> Refusal:
+    remedy = "Pass exact=True."
+    try:
+        _check_exact(game)
+    except Refusal:
+        remedy = "This game is too large for fractions, so make its scores or its length smaller."
+    return Refusal(f"{what} is too large for a float. {remedy}")
+
+
 def _check_exact(game: Rules) -> None:
+    table_of(game, "fractions")
     if game.table.cuts is None:
         return need_short(game.table, "fractions")
     sizes = np.diff(game.table.cuts)

@@ -41,6 +41,19 @@ class Simulation(goals.Aimed):
     def win_rate(self) -> float:
         return self.wins / self.games
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "interval" in state:
+            return
+        # A pickle from 1.3.0, which worked its interval out on demand, and in this way.
+        if self.objective == "win":
+            low, high = wilson(self.wins, self.games)
+        else:
+            error = self.sd / sqrt(self.games)
+            half = stdtrit(self.games - 1, 0.975) * error if self.games > 1 else np.inf
+            low, high = self.mean - half, self.mean + half
+        vars(self)["interval"] = float(low), float(high)
+
 
 def wilson(wins: Any, games: Any) -> tuple[Any, Any]:
     """Wilson's 95% interval, which stays sensible with few games, or no wins."""

@@ -23,7 +23,7 @@ from dicelab.files.sheets import Source
 from dicelab.files.strategy_file import read_odds
 from dicelab.games.shut_the_box import ShutTheBox
 from dicelab.games.slips import without_chance
-from dicelab.refusals import Refusal, as_fraction, listed, one_of, proportion
+from dicelab.refusals import Refusal, as_fraction, listed, need_signature, one_of, proportion
 from dicelab.rules import Objective, Rules, table_of
 from dicelab.table import Array
 
@@ -247,13 +247,22 @@ def _check_shares(game: Rules, rows: pd.DataFrame, moves: Array) -> None:
     shares = (
         pd.to_numeric(rows.Probability).to_numpy(float)[known] if "Probability" in rows else None
     )
-    too_much = np.bincount(groups, shares) > 1.05  # which allows for rounding
-    if too_much.any():
-        position, roll, _ = game.situation(int(too_much.argmax()))
+    totals = np.bincount(groups, shares)[groups]
+    # People round. But where some rows are not this game's, what is missing may be one of those.
+    rounding = 0.05 if (moves >= 0).all() else 1e-9
+    if len(wrong := np.flatnonzero(abs(totals - 1) > rounding)):
+        group = groups[wrong[0]]
+        position, roll, _ = game.situation(int(group))
+        which = listed(rows.index[known[groups == group]], str)
+        if totals[wrong[0]] > 1:
+            raise Refusal(
+                f"The rows {which} all give a move at {position} for the roll {roll!r}. "
+                "Keep one, or give them a Probability that adds up to 1."
+            )
         raise Refusal(
-            f"The rows {listed(rows.index[known[groups == too_much.argmax()]], str)} all give a "
-            f"move at {position} for the roll {roll!r}. Keep one, or give them a Probability "
-            "that adds up to 1."
+            f"At {position} for the roll {roll!r}, the Probability of the legal moves (rows "
+            f"{which}) adds up to {totals[wrong[0]]:.6g}, and not to 1. Restore the missing move. "
+            'If it is named like "None" or "", read the file with keep_default_na=False.'
         )
 
 
@@ -267,6 +276,7 @@ def _odds(rows: pd.DataFrame) -> Array:
 
 def _ask(game: Rules, choose: Chooser, asked: Array) -> Array:
     """Put the groups that are to be `asked` to a user's function, and some of them again."""
+    need_signature("A strategy", choose, "position", "roll", "moves")
     groups = np.flatnonzero(asked)
     some = groups[:: len(groups) // MOST_ASKED_AGAIN + 1]
     again = np.tile(some, FEWEST_ASKED_AGAIN // (len(some) + 1) + 1)

@@ -35,13 +35,20 @@ class Counts(NamedTuple):
         return {"Occurrences": self.uses, "TimesWin": self.wins, "WinRate": self.estimate}
 
 
-class Means(NamedTuple):
+class _Means(NamedTuple):
     uses: Array
     mean: Array
     squares: Array
     least: Array  # that can be scored from the row on; NaN for an unused one
     most: Array
     in_play: Array
+
+
+class Means(_Means):
+    def __new__(cls, uses: Array, mean: Array, squares: Array, *rest: Array) -> "Means":
+        if len(rest) == 1:  # a pickle from 1.3.0 has no least and most
+            rest = *_guess_extremes(mean, Moments(uses, mean, squares).sd), *rest
+        return super().__new__(cls, uses, mean, squares, *rest)
 
     @property
     def moments(self) -> Moments:
@@ -109,7 +116,12 @@ def read_tally(tally: pd.DataFrame) -> Tally:
         )
     if {"Least", "Most"} <= set(tally):
         least, most = numbers("Least"), numbers("Most")
-    else:  # the whole tally's range stands in; but of a score that never varied, nothing is known
-        least = np.where(sd > 0, (mean - sd).min(), np.nan)
-        most = np.where(sd > 0, (mean + sd).max(), np.nan)
+    else:
+        least, most = _guess_extremes(mean, sd)
     return Means(uses.astype(np.int64), mean, sd**2 * (uses - 1), least, most, in_play)
+
+
+def _guess_extremes(mean: Array, sd: Array) -> tuple[Array, Array]:
+    """The whole tally's range stands in; but of a score that never varied, nothing is known."""
+    sd = np.nan_to_num(sd)
+    return np.where(sd > 0, (mean - sd).min(), np.nan), np.where(sd > 0, (mean + sd).max(), np.nan)

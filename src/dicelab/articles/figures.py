@@ -32,6 +32,10 @@ class Figure(NamedTuple):
     rounding: float  # how far the article's own rounding may have moved its value
     headline: str  # "yes" for the few that are read at a glance
 
+    @property
+    def is_rate(self) -> bool:
+        return self.style.endswith("%}")
+
     def show(self, value: Any) -> str:
         if value is None:
             return "none"

@@ -10,7 +10,7 @@ the chance of reaching it on to its moves. Both loops are written once: compiled
 arrays of floats, and as plain Python on lists of fractions.
 """
 
-from decimal import Decimal
+from decimal import Decimal, getcontext
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -22,7 +22,6 @@ from dicelab.table import Array, Table
 
 # Values this close, relative to their size, count as equal. Rounding errors are about 1e-15.
 TIE = 1e-12
-_TIES = {float: TIE, Decimal: Decimal("1e-380"), Fraction: 0}
 SWEEPS = 60
 
 
@@ -47,7 +46,11 @@ def kind_of(numbers: Array) -> type:
 
 
 def tie_of(numbers: Array) -> Any:
-    return _TIES.get(kind_of(numbers), 0)
+    """How close two of these must be to count as equal. Decimals keep 20 digits to spare."""
+    kind = kind_of(numbers)
+    if kind is Decimal:
+        return Decimal(10) ** (20 - getcontext().prec)
+    return TIE if kind is float else 0
 
 
 def as_kind(numbers: Array, kind: type) -> Array:

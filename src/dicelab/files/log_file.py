@@ -27,9 +27,10 @@ def read_log(source: Any, box: ShutTheBox) -> tuple[pd.DataFrame, list[str]]:
         raise Refusal(f"two columns are headed {twice[0]!r}. Rename or delete one.")
 
     own = len(find_columns(header, tiles.HEADINGS))  # these come first, and the rest are labels
+    roll = header[own - 2]
     rows = [(number, cells) for number, cells in rows if any(cells[:own])]
     lists = {cell for _, cells in rows for cell in (*cells[: own - 2], cells[own - 1])}
-    read = cache(partial(_read_row, box, tiles.is_spaced(lists, box.tiles)))
+    read = cache(partial(_read_row, box, tiles.is_spaced(lists, box.tiles), roll))
     typed = {}
     for number, cells in rows:
         try:
@@ -40,7 +41,6 @@ def read_log(source: Any, box: ShutTheBox) -> tuple[pd.DataFrame, list[str]]:
     log = pd.DataFrame(list(typed.values()), list(typed), header, dtype=object)
     for name in header[own:]:
         log[name] = _labels(log[name], fill=name in LABELS)
-    roll = header[own - 2]
     if log[roll].notna().all():
         log[roll] = log[roll].astype(int)
     as_typed = [name for _, name in sorted(zip(columns, header, strict=True))]
@@ -56,13 +56,13 @@ def _columns(header: list[str]) -> list[int] | None:
     return [*found.values(), *others]
 
 
-def _read_row(box: ShutTheBox, spaced: bool, *cells: str) -> tuple[Any, ...]:
+def _read_row(box: ShutTheBox, spaced: bool, roll_heading: str, *cells: str) -> tuple[Any, ...]:
     *is_open, roll, move = cells
     position = [tiles.only(cell, tiles.readings(cell, box.tiles, spaced)) for cell in is_open]
     dice = {spell(1): 1, "1": 1, spell(box.dice): box.dice, str(box.dice): box.dice}
     if box.one_die_optional and roll.casefold() in tiles.BLANKS and move.casefold() in dice:
         return *position, None, dice[move.casefold()]
-    total = tiles.read_roll(roll)
+    total = tiles.read_roll(roll, roll_heading)
     moves = tiles.readings(move, box.tiles, spaced)
     return *position, total, tiles.only(move, [one for one in moves if sum(one) == total] or moves)
 

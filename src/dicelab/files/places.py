@@ -11,13 +11,13 @@ SHIPPED = _PACKAGE if _IN_WHEEL else _PACKAGE.parents[1]  # holds notebooks/ and
 
 
 def project() -> Path:
-    """The folder that holds runs/: the nearest with a copy of the notebooks, or the checkout."""
+    """The folder that holds runs/: the nearest with a copy of the notebooks, or else this one."""
     here = Path.cwd()
     marks = [path.relative_to(SHIPPED) for path in SHIPPED.glob("notebooks/[!.]*/*.ipynb")]
     for folder in here, *here.parents:
         if folder != _PACKAGE and any((folder / mark).is_file() for mark in marks):
             return folder
-    return here if _IN_WHEEL else SHIPPED
+    return here
 
 
 def find_file(name: str | os.PathLike[str]) -> Path:

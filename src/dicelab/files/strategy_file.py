@@ -20,7 +20,7 @@ def read_odds(path: Source, box: ShutTheBox) -> tuple[str, Array]:
     check_box(box)
     table_of(box, "DataFrames and files")
     with opened(path) as (name, source):
-        return name, _odds(box, _moves(source))
+        return name, _odds(box, *_moves(source))
 
 
 def check_box(box: object) -> None:
@@ -50,8 +50,8 @@ def _columns(header: list[str]) -> list[int] | None:
     return [found.get("Open", 0), *rolls]
 
 
-def _moves(source: Source) -> list[tuple[int, list[str]]]:
-    """Each row's number, with its open tiles, roll and move, whichever shape the table has."""
+def _moves(source: Source) -> tuple[list[str], list[tuple[int, list[str]]]]:
+    """The header; and each row's number, open tiles, roll and move, whatever the table's shape."""
     remedy = (
         f"The table needs a header row with {', '.join(tiles.HEADINGS)}; or with Open, and a "
         "column for each roll."
@@ -59,16 +59,16 @@ def _moves(source: Source) -> list[tuple[int, list[str]]]:
     _, table = read_table(source, _columns, tiles.HEADINGS, remedy)
     (_, header), *rows = table
     if not ROLL.fullmatch(header[-1]):
-        return rows
+        return header, rows
     rolls = [ROLL.sub(r"\1", cell) for cell in header[1:]]
-    return [
+    return header, [
         (number, [position, roll, move])
         for number, (position, *moves) in rows
         for roll, move in zip(rolls, moves, strict=True)
     ]
 
 
-def _odds(box: ShutTheBox, rows: list[tuple[int, list[str]]]) -> Array:
+def _odds(box: ShutTheBox, header: list[str], rows: list[tuple[int, list[str]]]) -> Array:
     table = box.table
     spaced = tiles.is_spaced({cell for _, cells in rows for cell in cells[::2]}, box.tiles)
     readings = cache(lambda cell: tiles.readings(cell, box.tiles, spaced))
@@ -84,10 +84,10 @@ def _odds(box: ShutTheBox, rows: list[tuple[int, list[str]]]) -> Array:
             moves = readings(move_cell)
             if not position and moves == [()]:
                 continue  # the shut box, which some tables list too
-            roll = tiles.read_roll(roll_cell)
+            roll = tiles.read_roll(roll_cell, header[1])
             move = tiles.only(move_cell, [move for move in moves if sum(move) == roll] or moves)
             if not position:
-                raise Refusal("Open is empty. Give the open tiles.")
+                raise Refusal(f"{header[0] or 'The first cell'} is empty. Give the open tiles.")
             groups = table.groups(locate(position))
             if not groups:
                 continue  # already won under these rules, so the row is never consulted

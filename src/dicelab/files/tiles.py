@@ -16,11 +16,11 @@ HEADINGS = {
 }
 
 
-def read_roll(cell: str) -> int:
+def read_roll(cell: str, heading: str) -> int:
     """A total, or the dice that make it, as in 3+4."""
     dice = [die.strip() for die in _without_decimals(cell).split("+")]
     if not all(re.fullmatch(r"\d{1,3}", die) for die in dice):
-        raise Refusal(f"TotalRolled is {cell[:40]!r}. Give a whole number, or the dice as in 3+4.")
+        raise Refusal(f"{heading} is {cell[:40]!r}. Give a whole number, or the dice as in 3+4.")
     return sum(map(int, dice))
 
 

@@ -7,7 +7,7 @@ wrong is looked at closely, to name the culprit.
 import gc
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
 from itertools import count, islice
@@ -29,6 +29,10 @@ MOST_ROLLS, DIGITS = 1_000_000, 4_000
 HUGE = 10**DIGITS
 BATCH = 8000  # calls
 _FLAGS = {bool, np.bool_}
+_AS_PAIRS = (
+    "and each pair would count as one equally likely roll: give dict(...) of them for weights, "
+    "or dict.fromkeys(..., 1) if the pairs really are the rolls."
+)
 
 
 class Dice(NamedTuple):
@@ -162,6 +166,8 @@ class Walk:
                 f"{name} gives {show(given)}: give a list of rolls, such as range(1, 7), "
                 "a dict of weights, or [None] for a choice without dice."
             )
+        if isinstance(given, ItemsView):
+            raise Refusal(f"{name} gives a dict's items, {_AS_PAIRS}")
         listed = given.items() if isinstance(given, Mapping) else given
         if hasattr(listed, "items"):
             raise Refusal(
@@ -180,6 +186,8 @@ class Walk:
             pass
         if len(key[1]) > MOST_ROLLS:
             raise Refusal(f"{name} gives over {MOST_ROLLS:,} rolls: give their totals, weighted.")
+        if not weighted and _are_chances(key[1]):
+            raise Refusal(f"{name} gives {show(key[1])}, {_AS_PAIRS}")
         weights = _whole_weights(dict(key[1]), name) if weighted else Counter(key[1])
         if not weights:
             raise Refusal(f"{name} gives no rolls: give some, or [None] for a choice without dice.")
@@ -225,6 +233,16 @@ def _no_collecting() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def _are_chances(rolls: tuple[Any, ...]) -> bool:
+    """Whether these look like (roll, chance) pairs: their second parts are fractions of 1."""
+    if not all(isinstance(roll, tuple) and len(roll) == 2 for roll in rolls):
+        return False
+    parts = [part for _, part in rolls]
+    if not all(is_finite(part) and 0 <= part <= 1 for part in parts):
+        return False
+    return any(part % 1 for part in parts) and abs(sum(map(float, parts)) - 1) < 0.02
 
 
 def _whole_weights(weights: dict[Any, Any], name: str) -> dict[Any, int]:

@@ -1,5 +1,7 @@
 """nbconvert's HTML, with mathematics as MathML, which a browser sets without any script."""
 
+import re
+from html import escape, unescape
 from os.path import isfile, join
 from typing import Any
 from urllib.parse import unquote
@@ -9,6 +11,8 @@ from math_core import LatexError, LatexToMathML
 from nbconvert import HTMLExporter
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbconvert.preprocessors import CoalesceStreamsPreprocessor
+
+_IMAGE = re.compile(r"""<img\b(?:[^>"']|"[^"]*"|'[^']*')*>""", re.IGNORECASE)
 
 
 class Exporter(HTMLExporter):
@@ -30,7 +34,6 @@ class Exporter(HTMLExporter):
             attachments=context.get("cell", {}).get("attachments", {}),
             embed_images=True,
             path=context["resources"]["metadata"]["path"],
-            exclude_anchor_links=True,
         )
         return MarkdownWithMath(renderer=renderer).render(source)
 
@@ -43,6 +46,16 @@ class _Renderer(IPythonRenderer):
             kinds = self.attachments.get(name.removeprefix("attachment:"), {})
             return next((f"data:{kind};base64,{''.join(kinds[kind])}" for kind in kinds), "data:,")
         return super()._src_to_base64(name) if isfile(join(self.path, name)) else None
+
+    def _html_embed_images(self, html: str) -> str:
+        """nbconvert's own would close every tag at once, such as the <sup> of x<sup>2</sup>."""
+        embed = super()._html_embed_images
+        return _IMAGE.sub(lambda tag: embed(tag[0]), html)
+
+    def heading(self, text: str, level: int, **attrs: Any) -> str:
+        """With the id that JupyterLab gives it, for links within the page."""
+        name = escape(unescape(re.sub("<[^>]*>", "", text)).replace(" ", "-"))
+        return f'<h{level} id="{name}">{text}</h{level}>\n'
 
     def _embed_image_or_attachment(self, src: str) -> str:
         return self._src_to_base64(src) or src

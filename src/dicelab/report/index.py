@@ -1,6 +1,5 @@
 """A run's front page, which needs no network: the scorecard, the figures, and links to the rest."""
 
-from pathlib import Path
 from typing import Any
 
 from dicelab import __version__, advisor
@@ -28,7 +27,7 @@ def clear_report(folder: Folder) -> None:
 
 
 def write_report(
-    folder: Folder, notebooks: list[Notebook]
+    folder: Folder, notebooks: list[Notebook], in_a_sweep: bool = False
 ) -> tuple[dict[str, str], dict[str, Rows]]:
     """Returns the rules in words, each with its first notebook; and each table's headline rows."""
     steps = folder.steps()
@@ -39,7 +38,8 @@ def write_report(
         write_sheet(folder.path / SCORECARD, tables["Scorecard"])
     # Of two sets of rules for a game the later is shown, as house rules come after the article's.
     rules = {s["rules"]["game"]: s["rules"] for s in summaries.values() if s["rules"]}
-    write_whole(folder.path / ADVISOR, advisor.page(*rules.values()).encode())
+    if rules:
+        write_whole(folder.path / ADVISOR, advisor.page(*rules.values()).encode())
     about = {
         key: steps[key]
         | {"name": one.name, "title": one.title, "figures": figures_of(folder, one.name)}
@@ -60,24 +60,19 @@ def write_report(
         headlines=headlines,
         rules=described,
         measured=measured(summaries),
+        games=list(rules),
+        in_a_sweep=in_a_sweep,
     )
     write_whole(folder.path / INDEX, index.encode())
     return described, headlines
 
 
-def write_comparison(home: Path, study: str, rows: Rows) -> None:
-    """A sweep's page: its table, without the columns in which all runs agree."""
-    names = dict.fromkeys(name for row in rows for name in list(row)[3:])
-    values = {name: {_shown(row[name]) for row in rows if name in row} for name in names}
-    columns = [name for name in names if len(values[name]) > 1 or len(rows) == 1]
-    page = TEMPLATES.get_template("sweep.html").render(
-        title=f"A sweep of {study}", rows=rows, columns=columns, shown=_shown
-    )
-    write_whole(home / INDEX, page.encode())
-
-
-def _shown(value: Any) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
+def shown(value: Any, digits: int = 6) -> str:
+    """A figure that a user recorded. A large number keeps all its digits before the point."""
+    if not isinstance(value, float):
+        return str(value)
+    whole_digits = min(len(f"{abs(value):.0f}"), 15)
+    return f"{value:.{max(digits, whole_digits)}g}"
 
 
 def _tables(summaries: dict[str, Json]) -> dict[str, Rows]:
@@ -91,7 +86,7 @@ def _tables(summaries: dict[str, Json]) -> dict[str, Rows]:
         for key, value in (summary["figures"] | summary["timings"]).items():
             figure = BY_KEY[key] if key in ours and name in NOTEBOOKS else None
             if figure is None:
-                others.append({"Notebook": name, "Figure": key, "Value": _shown(value)})
+                others.append({"Notebook": name, "Figure": key, "Value": shown(value)})
             elif figure.article is None:
                 others.append(
                     {"Notebook": name, "Figure": figure.label, "Value": figure.show(value)}

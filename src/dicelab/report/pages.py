@@ -80,15 +80,15 @@ def page(notebook: NotebookNode, source: Notebook, names: list[str]) -> str:
         text, other = link.groups()
         if other in names:
             return f"[{text}](../notebooks/{other}.html)"
-        if other == "advisor":
+        if other == "advisor" and "rules" in source.declared:  # then the run has an advisor
             return f"[{text}](../advisor.html)"
         return f"{text} (not in this run: `dicelab run {other}`)"
 
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
+            # A page has no copy of the source files.
+            cell.source = re.sub(r"\[([^\]]+)\]\((?:\.\./)+src/[\w./]+\)", r"\1", cell.source)
             cell.source = re.sub(r"\[([^\]]+)\]\((?:[\w./]*/)?(\w+)\.ipynb\)", relink, cell.source)
-            # nbconvert would close the tag at the first blank line, and so unfold what it holds.
-            cell.source = re.sub(r"(?m)^<(/?details)>", r"<!--\1-->", cell.source)
         for output in cell.get("outputs", ()):
             data = output.get("data", {})
             data.pop("application/vnd.jupyter.widget-view+json", None)  # it needs a kernel
@@ -103,7 +103,6 @@ def page(notebook: NotebookNode, source: Notebook, names: list[str]) -> str:
         body = exporter.from_notebook_node(
             notebook, {"metadata": {"path": str(source.path.parent)}}
         )[0]
-    body = re.sub(r"<!--(/?details)-->", r"<\1>", body)
     template = TEMPLATES.get_template("notebook.html")
     return template.render(title=source.title, body=body, code_styles=code_style)
 

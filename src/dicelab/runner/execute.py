@@ -25,6 +25,8 @@ from dicelab.study.ipynb.parameters import source, times_set, with_values
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 PRELUDE = '__import__("dicelab.runner.kernel").runner.kernel.prepare(get_ipython())'
+# Seconds. On a busy machine much output is slow to arrive, and the last of it may never come.
+OUTPUT_WAIT = 30
 for _name in "papermill", "blib2to3":  # we say what matters, once
     logging.getLogger(_name).setLevel(logging.CRITICAL)
 
@@ -63,6 +65,8 @@ def execute(
             progress_bar=False,
             request_save_on_cell_execute=False,
             start_timeout=300,
+            iopub_timeout=OUTPUT_WAIT,
+            raise_on_iopub_timeout=False,
             stderr_file=_ProgressBars(),
             kernel_manager_class=Manager,
             on_notebook_start=lambda notebook: executed.append(notebook),
@@ -138,5 +142,7 @@ def _failure(notebook: NotebookNode, error: BaseException | None) -> str:
                 said = output.evalue if output.evalue not in ("", "None") else "it gave no reason"
                 kind = "" if output.ename == "Refusal" else f"{output.ename}: "
                 return f"cell {cell.execution_count}: {kind}{said}"
+        if cell.metadata.papermill.exception:
+            return f"cell {cell.execution_count}: its error was lost behind all that it printed."
     expected = isinstance(error, papermill.PapermillExecutionError | None)  # "raises-exception"
     return "" if expected else f"{type(error).__name__}: {error}"

@@ -33,7 +33,7 @@ class Job:
 
 
 def read_grid(path: Path) -> tuple[str | None, list[Job]]:
-    """The study, and a job for each combination of the parameters' values."""
+    """The study's name, without any path; and a job for each combination of the values."""
     try:
         study, nodes, text = _parse(path)
         asked = find(study, path.parent)
@@ -52,7 +52,7 @@ def read_grid(path: Path) -> tuple[str | None, list[Job]]:
             jobs[job.name] = job
     except ValueError as error:
         raise Refusal(f"{path}: {error}") from None
-    return study, list(jobs.values())
+    return study and Path(study).name.removesuffix(".ipynb"), list(jobs.values())
 
 
 def _job(notebooks: Chosen, given: dict[str, Any], home: Path) -> Job:

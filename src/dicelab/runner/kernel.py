@@ -1,6 +1,5 @@
 """What the command does in each kernel, before the notebook's first cell."""
 
-import atexit
 import gc
 import sys
 from typing import Any
@@ -12,11 +11,3 @@ def prepare(shell: Any) -> None:
     gc.set_threshold(50_000)  # collecting less often spares a sixth of the time, mostly in imports
     pictures.install()
     shell.push({"exit": sys.exit, "quit": sys.exit})  # IPython's would pass for a success
-    atexit.register(_leave, shell)
-
-
-def _leave(shell: Any) -> None:
-    """Python would go through every object several times. Once closes the notebook's files."""
-    shell.reset(new_session=False)
-    gc.collect()
-    gc.freeze()

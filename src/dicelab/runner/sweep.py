@@ -31,7 +31,8 @@ def sweep_command(grid: Path, out: Path | None, scheduler: str | None, resume: b
     marker = _marker(folder, study, jobs, resume)
 
     # These take seconds to import, which a refusal should not wait for.
-    from dicelab.report.index import INDEX, write_comparison
+    from dicelab.report.comparison import write_comparison
+    from dicelab.report.index import INDEX
     from dicelab.runner import workers
 
     waiting = [job for job in jobs if not (home / job.name).exists()]
@@ -52,7 +53,7 @@ def sweep_command(grid: Path, out: Path | None, scheduler: str | None, resume: b
         finally:
             rows = [_row(job, home, failures) for job in jobs]
             write_sheet(home / RESULTS, rows)
-            write_comparison(home, study or "both games", rows)
+            write_comparison(home, study or "both games", rows, list(jobs[0].parameters))
     for job in jobs:
         if job.name in failures:
             settings = ", ".join(f"{name}={value}" for name, value in job.parameters.items())

@@ -55,7 +55,7 @@ def _work(job: Job, threads: int, abandoned: Callable[[], bool]) -> Result:
         env = {f"{name}_NUM_THREADS": str(threads) for name in ("NUMBA", "OMP", "OPENBLAS", "MKL")}
         try:
             list(run_steps(job.plan, folder, threads, env | NO_BARS, abandoned))
-            write_report(folder, [step.notebook for step in job.plan])
+            write_report(folder, [step.notebook for step in job.plan], in_a_sweep=True)
         except NotebookFailed as error:
             failure = str(error)
         paths = (path for path in folder.path.rglob("*") if path.is_file())

@@ -4,15 +4,26 @@ A notebook's entry in the manifest is written after its files, and holds their h
 of its inputs. So a file that is half-made, edited or out of date never passes for a good one.
 """
 
+import os
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 import dicelab
 from dicelab import brief
-from dicelab.files.disk import contents, read_json, sha256, sole_writer, write_json, write_whole
+from dicelab.files.disk import (
+    LOCK,
+    contents,
+    read_json,
+    sha256,
+    sole_writer,
+    write_json,
+    write_whole,
+)
 from dicelab.files.places import SHIPPED
 from dicelab.refusals import Refusal, is_finite
 
@@ -23,8 +34,12 @@ Json = dict[str, Any]
 
 
 class Folder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, is_shared: bool = False) -> None:
+        """A folder `is_shared` if other notebooks may write to it while this one reads."""
         self.path = path.expanduser().resolve()
+        self._is_shipped = self.path.is_relative_to(SHIPPED / "data")
+        self._is_shared = is_shared and not self._is_shipped
+        self._turn = FileLock(self.path / "summaries" / LOCK, timeout=600)
 
     def is_vacant(self) -> bool:
         """Whether there is nothing here yet."""
@@ -37,7 +52,7 @@ class Folder:
         path = self.path / MANIFEST
         if not path.exists():
             return {}
-        manifest = read_json(path, "Choose another folder.")
+        manifest = self._read(path, "Choose another folder.")
         version = manifest.get("format")
         steps = manifest.get("steps", {})
         if not isinstance(version, int) or not isinstance(steps, dict):
@@ -66,7 +81,7 @@ class Folder:
         self.summary(name)
 
     def summary(self, name: str) -> Json:
-        return read_json(self._summary_path(name), f"Rerun {name}.")
+        return self._read(self._summary_path(name), f"Rerun {name}.")
 
     def save(self, name: str, step: Json, files: dict[str, bytes], summary: Json) -> None:
         """Store one notebook's results. Call this while `writing`."""
@@ -114,15 +129,26 @@ class Folder:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        if self.path.is_relative_to(SHIPPED / "data"):
+        if self._is_shipped:
             raise Refusal("data/ holds the shipped run and is never written. Use another folder.")
-        # The command holds the folder's lock, and its notebooks take turns by a second one.
-        held = brief.current().get("folder") == str(self.path)
-        with self.taking_turns() if held else sole_writer(self.path, wait=2):
+        held = brief.current().get("folder") == str(self.path)  # by the command, for its notebooks
+        with ExitStack() as locks:
+            if not held:
+                locks.enter_context(sole_writer(self.path, wait=2))
+            if self._is_shared:
+                locks.enter_context(self.taking_turns())
             yield
 
-    def taking_turns(self) -> AbstractContextManager[None]:
-        return sole_writer(self.path / "summaries", wait=600)
+    def taking_turns(self) -> FileLock:
+        """A second lock, which a notebook holds only while it reads or replaces these files."""
+        (self.path / "summaries").mkdir(parents=True, exist_ok=True)
+        return self._turn
+
+    def _read(self, path: Path, remedy: str) -> Json:
+        """Windows cannot replace a file that is being read, so readers wait their turn too."""
+        may_change = self._is_shared and os.access(self.path, os.W_OK)
+        with self.taking_turns() if may_change else nullcontext():
+            return read_json(path, remedy)
 
     def _summary_path(self, name: str) -> Path:
         return self.path / "summaries" / f"{name}.json"

@@ -19,15 +19,15 @@ Cell = dict[str, Any]
 
 class Guard:
     def __init__(self) -> None:
-        self.look: Callable[[], str] = lambda: ""  # says what differs now from when Run opened
+        self.look: Callable[[], str] = lambda: ""  # says what has changed, and what to do
         self.broken = ""  # the first such difference, even if it has been put back
         self.opened_with: Any = None
         self.cells: list[Cell] = []  # the saved notebook's, but for blank ones
         self.head = 0  # the queue is cells[head:]
         self.running: Any = None  # what IPython says of the running cell
-        self.has_file = False
+        self.failed = False  # whether it has, or a cell inside it
 
-    def watch(self, shell: Any, opened_with: Any, cells: list[Cell], has_file: bool) -> None:
+    def watch(self, shell: Any, opened_with: Any, cells: list[Cell]) -> None:
         """A `Run` has opened, and a person is typing."""
         if self.opened_with is None:
             shell.events.register("pre_run_cell", self._before)
@@ -36,14 +36,11 @@ class Guard:
             self.cells = [cell for cell in cells if cell["source"].strip()]
             self.head = min(self._places(self.running), default=0)
         self.opened_with = opened_with
-        self.has_file = has_file
         self.broken = ""
 
     def change(self) -> str:
         """How the first rule is broken, and what to do; or nothing."""
-        if difference := self.broken or self.look():
-            return f"{difference}, and {FROM_THE_TOP}."
-        return ""
+        return self.broken or self.look()
 
     def need_fresh(self, done: str) -> None:
         if objection := self.change() or self._skipped():
@@ -54,10 +51,10 @@ class Guard:
         if not queue or any(place <= self.head for place in self._places(self.running)):
             return ""
         first_line = queue[0]["source"].strip().splitlines()[0]
-        remedy = f"Save, and {FROM_THE_TOP}, mending or deleting any cell that fails."
         return (
             f"the cell that begins `{first_line}` has not run in its turn since the last change. "
-            + (remedy if self.has_file else f"Restart the kernel, and {FROM_THE_TOP}.")
+            f"Save, and {FROM_THE_TOP}, mending or deleting any cell that fails. If that does not "
+            "help, restart the kernel first."
         )
 
     def _places(self, info: Any) -> list[int]:
@@ -67,12 +64,18 @@ class Guard:
                 return places
         return []
 
+    # A magic such as %%capture runs a cell inside the person's own. Only theirs is in the history.
+
     def _before(self, info: Any) -> None:
-        self.running = info
+        if info.store_history:
+            self.running = info
+            self.failed = False
 
     def _after(self, result: Any) -> None:
         self.broken = self.broken or self.look()
-        if result and result.success and self.head in self._places(result.info):
+        if not result or not result.success:
+            self.failed = True
+        elif not self.failed and self.head in self._places(result.info):
             self.head += 1
 
 

@@ -45,7 +45,7 @@ class Run:
         # The command chooses the folder, and its report should give no paths away.
         chosen = self._brief.get("folder") or values.get("run_dir")
         chosen = chosen or os.environ.get("DICELAB_RUN_DIR") or project() / "runs" / "lab"
-        self.folder = Folder(Path(chosen))
+        self.folder = Folder(Path(chosen), is_shared=True)
         print("Run folder:", self.folder.path.name if self._brief else self.folder.path)
 
         needs = [] if self._brief else catalogue.needs(source, self.parameters)
@@ -65,8 +65,7 @@ class Run:
             GUARD.look = self._difference
         if self._is_guarded and host.someone_is_typing():
             opened_with = self._step(), repr(values)
-            has_file = source.path == host.session_file().resolve()
-            GUARD.watch(get_ipython(), opened_with, source.cells("code"), has_file)
+            GUARD.watch(get_ipython(), opened_with, source.cells("code"))
 
     def path(self, file: str) -> Path:
         return self.folder.path / file
@@ -112,16 +111,17 @@ class Run:
             self.folder.save(self.notebook, self._step(), contents, summary)
 
     def _difference(self) -> str:
-        """A parameter that is no longer as it was, and the first half of the remedy."""
+        """A parameter that is no longer as it was, and the remedy."""
         for name, copies in self._copies.items():
             if (now := repr(host.variables().get(name))) not in copies:
                 return (
                     f"the parameter {name} was {copies[0][:80]} when Run opened, and then "
-                    f"{now[:80]}. Give any variable of your own another name"
+                    f"{now[:80]}. If you meant to change it, {FROM_THE_TOP}. If a variable of "
+                    "your own has that name, give it another first."
                 )
         for name, digest in self._current_hashes().items():
             if digest != self._hashes[name]:
-                return f"the {name} has changed since Run opened. Finish editing it"
+                return f"the {name} has changed since Run opened. Once it is ready, {FROM_THE_TOP}."
         return ""
 
     def _current_hashes(self) -> dict[str, str]:

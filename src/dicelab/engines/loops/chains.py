@@ -1,7 +1,7 @@
 """What a fixed strategy is worth where positions can come back, and how often they do."""
 
 from collections.abc import Callable
-from decimal import Decimal, localcontext
+from decimal import Decimal, getcontext, localcontext
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,9 @@ from dicelab.engines.passes import Worth
 from dicelab.progress import progress
 from dicelab.table import MOST_PYTHON_MOVES, Array, Table
 
-DIGITS = 400  # of the decimals that stand in where floats will not do
+# Where floats will not do, decimals stand in: short ones, whose equations floats can still help to
+# solve, or else long ones.
+SHORT_DIGITS, LONG_DIGITS = 40, 400
 MOST_DECIMAL_WORK = 3e5  # for one component: a second or two
 
 
@@ -58,6 +60,8 @@ def _solver(
     chain = Chain(
         table.first_exit, table.target, passes.chances(table, odds, kind), over, table.cuts
     )
+    if kind is Decimal and getcontext().prec == SHORT_DIGITS:  # only ever asked for values
+        return lambda known, _: linear.refine(chain, known, bar)
     most_work = MOST_DECIMAL_WORK if kind is Decimal else np.inf
     return lambda known, forwards: linear.solve(chain, known, forwards, bar, most_work)
 
@@ -69,5 +73,5 @@ def _widening(table: Table, known: Array, solve: Callable[[Array], Array]) -> Ar
     except linear.TooLong:
         if len(table.target) > MOST_PYTHON_MOVES:
             raise
-    with localcontext(prec=DIGITS):
+    with localcontext(prec=LONG_DIGITS):
         return solve(passes.as_kind(known, Decimal)).astype(float)

@@ -14,6 +14,7 @@ A component holds every move that the rules allow, and a strategy makes only a f
 large one often falls apart into small pieces. If step 1 fails, those are looked for first.
 """
 
+from decimal import Decimal
 from functools import cache, partial
 from typing import Any
 
@@ -33,6 +34,8 @@ QUICK_WORK = 300_000.0, 8.0  # for a component, and for each of its moves
 FAIR_WORK = 0.0, 4000.0  # enough for a flat grid of 300 by 300
 MOST_WORK = 3e10, 0.0
 SHORT, MIDDLING, LONG = 25, 200, 10_000  # steps of an iteration
+MOST_CORRECTIONS = 8
+LAST_CORRECTION = 1e-16  # and as that is itself right to nine digits, the result is to 25
 LARGEST_PIECE = 0.8  # of a component; if one is larger, taking it apart gains too little
 
 
@@ -59,6 +62,27 @@ def solve(chain: Chain, known: Array, forwards: bool, bar: Any, most_work: float
         raise BeyondFloats
     bar.update(len(x))
     return x
+
+
+def refine(chain: Chain, known: Array, bar: Any) -> Array:
+    """The values to 25 digits, for a chain in decimals, at little more than the cost of floats.
+
+    Only the *residual* is worked out in decimals: by how much each equation still fails. That is a
+    `known` like any other, and floats can solve for the correction that it calls for.
+    """
+    in_floats = chain._replace(chance=chain.chance.astype(float))
+    source = np.repeat(np.arange(len(known)), np.diff(chain.first))
+    made = np.flatnonzero((in_floats.chance > 0) & ~chain.over[source])
+    x = 0 * known
+    for _ in range(MOST_CORRECTIONS):
+        residual = known - x
+        np.add.at(residual, source[made], chain.chance[made] * x[chain.target[made]])
+        rough = residual.astype(float)
+        up, down = (solve(in_floats, own.clip(min=0), False, bar) for own in (rough, -rough))
+        x = x + np.frompyfunc(Decimal, 1, 1)(up - down)
+        if (up + down <= LAST_CORRECTION * x.astype(float)).all():
+            return x
+    raise BeyondFloats
 
 
 def _in_turn(chain: Chain, forwards: bool) -> Array:

@@ -11,7 +11,8 @@ instance, since endless play is no win. So the steps are:
 3. Improve it. The other side goes first, until it has its best reply. The finisher switches only
    to a strictly better move, which cannot make it stall unless a loop gains points for ever.
    Taking turns like that is sure to settle, but slow. So at first both sides switch at once.
-4. If rounding may have hidden a better move (see `ties`), go on in decimals of many digits.
+4. If rounding may have hidden a better move (see `ties`), go on in decimals: first short
+   ones, which are quick, and then if need be long ones.
 """
 
 from contextlib import suppress
@@ -29,8 +30,8 @@ from dicelab.engines.passes import Aim, Worth
 from dicelab.progress import progress, watched
 from dicelab.table import Array, Table
 
-MOST_DECIMAL_MOVES = 50_000
-MOST_DECIMAL_STEPS = 3_000_000  # moves, times rounds of improvement
+MOST_SHORT_DECIMAL_MOVES, MOST_LONG_DECIMAL_MOVES = 1_000_000, 50_000
+ROUNDS_AT_THE_LIMIT = 60  # of improvement, in a game of that many moves. A smaller one gets more
 JOINT_ROUNDS = 30  # in which both sides switch, which could go round in circles
 
 
@@ -52,28 +53,34 @@ def best_play(table: Table, aim: Aim) -> tuple[Worth, Array]:
 
 
 def _to_nine_digits(search: "Search") -> Worth:
-    # Floats come first. Where they cannot be trusted, a small game is done again in long decimals.
     with suppress(TooLong):
         worth = search.improve(search.aim.score)
-        if _is_sure(search, worth, np.inf):
+        if _is_sure(search, worth, float, np.inf):
             return worth
+
+    # What short decimals may hide is still large enough to be added up in floats.
     moves = len(search.table.target)
-    if moves > MOST_DECIMAL_MOVES:
-        raise BeyondFloats
-    with localcontext(prec=chains.DIGITS):
-        most_rounds = MOST_DECIMAL_STEPS // moves
-        worth = search.improve(passes.as_kind(search.aim.score, Decimal), most_rounds)
-        if not _is_sure(search, worth, most_rounds):
-            raise BeyondFloats
-    return Worth(worth.value.astype(float), worth.size.astype(float))
+    for digits, most_moves, doubts_kind in (
+        (chains.SHORT_DIGITS, MOST_SHORT_DECIMAL_MOVES, float),
+        (chains.LONG_DIGITS, MOST_LONG_DECIMAL_MOVES, object),
+    ):
+        if moves > most_moves:
+            continue
+        most_rounds = ROUNDS_AT_THE_LIMIT * most_moves // moves
+        with suppress(BeyondFloats), localcontext(prec=digits):
+            worth = search.improve(passes.as_kind(search.aim.score, Decimal), most_rounds)
+            if _is_sure(search, worth, doubts_kind, most_rounds):
+                return Worth(worth.value.astype(float), worth.size.astype(float))
+    raise BeyondFloats
 
 
-def _is_sure(search: "Search", worth: Worth, most_rounds: float) -> bool:
+def _is_sure(search: "Search", worth: Worth, kind: type, most_rounds: float) -> bool:
     """Whether all that ties may hide, over the longest stay that they allow, is negligible."""
     doubts = ties.doubts(search.table, search.aim, worth, search.choice, search.is_open())
     if doubts is None:
         return True
-    tied, hidden = doubts
+    tied = doubts[0]
+    hidden = doubts[1].astype(kind)
     staying = Search(tied, Aim(hidden, 1, 1, True, False), search.bar)
     most = staying.improve(hidden, most_rounds).value.astype(float)
     return not (most > ties.RIGHT * worth.size.astype(float)).any()

@@ -7,7 +7,6 @@ problem on the same table: with only the tied moves, how much can a player hide,
 """
 
 from dataclasses import replace
-from decimal import Decimal
 
 import numpy as np
 from scipy import sparse
@@ -18,7 +17,7 @@ from dicelab.engines.passes import Aim, Worth
 from dicelab.table import Array, Table
 
 RIGHT = 1e-9
-ROUNDING = {float: 1e-15, Decimal: Decimal("1e-395")}
+ROUNDING = 1e-15  # of a float. For decimals, the width of a tie is more than enough
 
 
 def doubts(
@@ -47,11 +46,14 @@ def doubts(
     allowed &= (is_open & in_doubt[table.owner])[table.group]  # anywhere else, the game is over
     tied = replace(table.keeping(allowed, np.zeros_like(is_open)), second=None)
 
-    one, other = target[matters], chosen[matters]
-    gap = abs(worth.value[one] - worth.value[other])
-    size = np.maximum(worth.size[one], worth.size[other])
-    hidden = (gap[size > 0] / size[size > 0]).max(initial=0) + ROUNDING[passes.kind_of(size)]
-    return tied, np.where(tied.ended | _idling(tied), 0 * hidden, hidden * worth.size)
+    # A step hides its rounding, and whatever a tied move there is seen to gain on the chosen one.
+    source = source[matters]
+    gain = worth.value[target[matters]] - worth.value[chosen[matters]]
+    gain = np.where(passes.signs(table, aim.sign)[source] > 0, gain, -gain)
+    hidden = 0 * worth.size
+    np.maximum.at(hidden, source, gain)
+    hidden += worth.size * (ROUNDING if hidden.dtype == float else passes.tie_of(worth.size))
+    return tied, np.where(tied.ended | _idling(tied), 0 * worth.size, hidden)
 
 
 def _idling(table: Table) -> Array:
