@@ -28,7 +28,6 @@ dependencies:
   - psutil>=5.9
   - pytest>=8.2,<10
   - pytest-xdist>=3.7
-  - python-calamine>=0.11
   - pyyaml>=6
   - ruff
   - scipy>=1.13
@@ -36,4 +35,4 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
-      - -e . # which brings icepool and math-core, as conda-forge lacks them
+      - -e . # which brings icepool, math-core and a recent python-calamine

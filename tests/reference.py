@@ -5,7 +5,9 @@ from fractions import Fraction
 from functools import cache
 from itertools import combinations, product
 
+import numpy as np
 from hypothesis import strategies as st
+from numba import njit
 
 import dicelab as dl
 
@@ -138,3 +140,45 @@ def iterate(rules, fixed, worst):
         if value == before:
             break
     return value[0]
+
+
+def costs_of_holding(goal):
+    """Pig for two: what holding at each total gives away to perfect play, over both seats."""
+    shape = goal, goal, goal  # my score, theirs, and the turn's total
+    perfect = np.zeros(shape, bool)
+    _pig(perfect, perfect, True)
+    total = np.indices(shape)[2]
+    wins = {limit: _pig(total >= limit, perfect, False) for limit in range(2, goal + 1)}
+    return {limit: (theirs - ours) / 2 for limit, (ours, theirs) in wins.items()}
+
+
+@njit
+def _pig(first_holds, second_holds, improve):
+    """Each player's chance to win, going first. To `improve` is to make their holds the best."""
+    goal = len(first_holds)
+    one, other = np.zeros((goal, goal)), np.zeros((goal, goal))
+    for both in range(2 * goal - 2, -1, -1):
+        for i in range(max(0, both - goal + 1), min(both, goal - 1) + 1):
+            j = both - i
+            for _ in range(20 if improve else 1):
+                a, p = _pig_turn(first_holds[i, j], i, 1 - other[j], improve)
+                b, q = _pig_turn(second_holds[j, i], j, 1 - one[i], improve)
+                one[i, j] = (a + p * (1 - b - q)) / (1 - p * q)
+                other[j, i] = b + q * (1 - one[i, j])
+    return one[0, 0], other[0, 0]
+
+
+@njit
+def _pig_turn(holds, mine, worth, improve):
+    """What a turn wins by scoring, and its chance to score nothing. `worth` is by my new score."""
+    goal = len(worth)
+    wins, bust = np.ones(goal + 7), np.zeros(goal + 7)
+    for total in range(goal - mine - 1, -1, -1):
+        wins[total] = wins[total + 2 : total + 7].sum() / 6
+        bust[total] = (1 + bust[total + 2 : total + 7].sum()) / 6
+        if improve:
+            rolling = wins[total] + bust[total] * worth[mine]
+            holds[total] = total > 1 and worth[mine + total] > rolling
+        if holds[total]:
+            wins[total], bust[total] = worth[mine + total], 0
+    return wins[0], bust[0]

@@ -362,9 +362,8 @@ def test_a_game_that_another_tab_has_kept_is_never_replaced(phone):
     other.page.wait_for_function("localStorage.length === 1")
     other.tap("roll:9 move:8 roll:8 move:7 roll:7 move:6 roll:6 move:5")
     assert WARNING not in other.text("notice")
-    phone.page.wait_for_function(
-        "(text) => store.text === text", arg=other.page.evaluate("store.text")
-    )
+    stored = other.page.evaluate("store.text")
+    phone.page.wait_for_function("(text) => store.text === text", arg=stored)
 
     assert "Undo goes back to it" in phone.tap("roll:8").text("notice")
     assert phone.open("game=box").open_tiles() == list("1245678")

@@ -1,5 +1,6 @@
 """A user's own notebook, which is also the quickest way to test the command."""
 
+import asyncio
 import gzip
 import json
 import os

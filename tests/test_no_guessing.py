@@ -130,9 +130,9 @@ def test_two_moves_for_one_situation_are_refused():
 @pytest.mark.parametrize("share", [0.5, 0.01])
 def test_a_move_that_a_file_has_lost_is_missed(name, share):
     moves = {name: dl.WIN, "other": dl.LOSS}
-    game = dl.Game("start", [1], lambda position, roll: moves)
+    game = dl.Game("start", [1], lambda position, roll: "choose" if position == "start" else moves)
     rows = dl.mix(game, "optimal", "worst", share).rows()
-    with pytest.raises(ValueError, match="not to 1.*keep_default_na=False"):
+    with pytest.raises(ValueError, match=r"not to 1.*keep_default_na=False"):
         dl.evaluate(game, through_a_file(rows))
     as_advised = pd.read_csv(io.StringIO(rows.to_csv()), keep_default_na=False)
     assert dl.evaluate(game, as_advised) == pytest.approx(share)

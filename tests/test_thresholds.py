@@ -1,17 +1,21 @@
 """Rules of the form "make this move once that number reaches a limit"."""
 
 import random
+from enum import Enum
+from fractions import Fraction
 from itertools import product
 from math import inf
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 import pytest
+from reference import costs_of_holding
 from sample_games import D6, duel, pig_alone, pig_turn, zombie_dice
 
 import dicelab as dl
 from dicelab import plots
-from dicelab.analysis import limits
+from dicelab.analysis import rule_search
 
 
 def total(position, roll):
@@ -75,21 +79,113 @@ def test_no_other_limits_do_better_in_a_small_game(players, loops):
 
 
 def test_the_local_search_seldom_misses_the_best_limits(monkeypatch):
-    monkeypatch.setattr(limits, "TRY_ALL", 0)
+    monkeypatch.setattr(rule_search, "AFFORDED", 0)
     found = [rule.cost - least < 1e-9 for n in (1, 2) for _, rule, least in cases(n, n == 2)]
     assert sum(found) >= 0.9 * len(found)
 
 
-def test_of_limits_that_do_equally_well_it_is_the_lowest():
+def test_of_limits_that_do_equally_well_it_is_the_nearest_to_perfect_plays():
     rule = dl.thresholds(pig_turn(), "hold", total)
     assert list(rule.limits) == [20] and rule.cost == pytest.approx(0, abs=1e-12)
     assert str(rule).startswith("Choose hold once total reaches: 20\nIts mean score is 8.14179")
+
+    def moves(position, roll):
+        if position == "start":
+            return {1: 1, 2: 2}
+        return {"stop": dl.End(True, 0), "go": dl.End(True, 3 - position)}
+
+    game = dl.Game("start", [None], moves, objective="points")
+    assert list(dl.thresholds(game, "stop", lambda position, _: position).limits) == [inf]
+
+
+@pytest.mark.parametrize(
+    "goal", [n if n in (10, 24) else pytest.param(n, marks=pytest.mark.slow) for n in range(10, 61)]
+)
+def test_a_single_limit_for_pig_is_the_best_of_all_and_a_race_does_no_worse(goal):
+    game = duel(goal)
+    single = dl.thresholds(game, "hold", lambda p, _: p[3])
+    assert single.cost == pytest.approx(min(costs_of_holding(goal).values()), abs=1e-9)
+    assert single.is_best and "best found" not in str(single)
+    assert single.limits.item() == {44: 22, 45: 23}.get(goal, single.limits.item())
+    racing = {"racing": lambda p, _: max(p[1], p[2]) >= round(0.71 * goal)}
+    assert dl.thresholds(game, "hold", lambda p, _: p[3], racing).cost <= single.cost + 1e-12
+
+
+@pytest.mark.parametrize("players", [1, 2])
+def test_a_single_limit_is_the_best_of_all_however_large_the_game(players, monkeypatch):
+    monkeypatch.setattr(rule_search, "AFFORDED", 0)
+    for seed, objective in enumerate(["win", "points", "penalty", "rolls"] * 3):
+        game = small_game(seed, players, loops=True)
+        single = dl.thresholds(game, "a", level, objective=objective)
+        least = min(cost_by_hand(game, objective, [one, one]) for one in (0, 1, 2, 3, inf))
+        assert single.cost == pytest.approx(least, abs=1e-9)
+        by_cell = dl.thresholds(game, "a", level, {"cell": cell}, objective)
+        assert by_cell.cost <= least + 1e-9 and "best found" in str(by_cell)
+
+
+@pytest.mark.parametrize("goal", [50, pytest.param(100, marks=pytest.mark.slow)])
+def test_a_map_says_never_only_where_perfect_play_does_or_the_rule_gains_by_it(goal):
+    game = duel(goal)
+    scores = {"mine": lambda p, _: p[1], "theirs": lambda p, _: p[2]}
+    rule = dl.thresholds(game, "hold", lambda p, _: p[3], scores)
+    perfect = dl.solve(game).strategy
+    holds_somewhere = [
+        (mine, theirs)
+        for mine, theirs in rule.limits.index[rule.limits == inf]
+        if any(perfect((0, mine, theirs, n, True)) == "hold" for n in range(2, goal - mine))
+    ]
+    assert len(holds_somewhere) <= len(rule.limits) // 100
+    assert goal != 100 or (rule.limits[57, 57] == 18 and rule.cost < 4.5e-6)
+
+
+@pytest.mark.parametrize(
+    ("at", "printed"),
+    [
+        (lambda t: t / 30, "0.666666"),
+        (lambda t: Fraction(t, 24), "0.833333"),
+        (lambda t: 1999987 + t, "2000007"),
+        (lambda t: 1 + t / 2**30, "1.000000018"),
+        (lambda t: np.int64(t) >= 20, "1"),
+    ],
+)
+def test_a_printed_limit_gives_the_stated_value_when_followed(at, printed):
+    def reaches_20(end):
+        return end.score >= 20
+
+    def as_printed(position, roll, moves):
+        return "hold" if at(position + roll) >= Fraction(printed) else "roll"
+
+    rule = dl.thresholds(pig_turn(), "hold", lambda *choice: at(total(*choice)), None, reaches_20)
+    assert f"reaches: {printed}\n" in str(rule)
+    assert dl.evaluate(pig_turn(), as_printed, reaches_20) == pytest.approx(rule.value)
+
+
+def test_keys_of_any_kind_are_printed_and_named_in_the_chart():
+    Parity = Enum("Parity", "EVEN ODD")
+    parity = {"parity": lambda position, roll: Parity(1 + roll % 2)}
+    assert "Parity.ODD" in str(dl.thresholds(pig_turn(), "hold", total, parity))
+    rule = dl.thresholds(pig_turn(), "hold", total, {"total": lambda position, _: position % 14})
+    assert len(str(rule).splitlines()) > 14
+    late, high = {"late": lambda p, _: p > 50}, {"high": lambda _, roll: roll > 4}
+    plots.thresholds("Two keys", dl.thresholds(pig_turn(), "hold", total, parity | late))
+    ax = plots.thresholds("Three", dl.thresholds(pig_turn(), "hold", total, late | high | parity))
+    assert ax.get_yticklabels()[0].get_text().startswith("late False, high False,")
+    plt.close("all")
+
+
+def test_never_is_the_longest_bar():
+    late = {"late": lambda position, roll: position >= 40}
+    rule = dl.thresholds(pig_turn(), "roll", lambda p, roll: 100 - total(p, roll), late)
+    ax = plots.thresholds("When to roll", rule)
+    limit, never = (bar.get_width() for bar in ax.patches)
+    assert never > limit > 0 and ax.texts[1].get_text() == "never"
+    plt.close("all")
 
 
 def test_a_cell_that_is_never_reached_suits_perfect_play():
     late = {"late": lambda position, roll: position >= 40}
     rule = dl.thresholds(pig_turn(), "roll", lambda p, roll: -total(p, roll), late)
-    assert rule.limits.to_dict() == {False: -20, True: inf}
+    assert rule.limits.to_dict() == {False: -19, True: inf}
 
 
 def test_pig_alone():
@@ -117,7 +213,7 @@ def test_a_long_rule_is_summed_up_and_each_size_can_be_drawn():
         (mine | theirs | tens, True),
     ):
         rule = dl.thresholds(game, "hold", lambda p, _: p[3], by)
-        assert len(str(rule)) < 400 and "perfect play" in str(rule)
+        assert len(str(rule)) < 900 and "perfect play" in str(rule)
         ax = plots.thresholds("When to hold", rule)
         drawn = ax.images[0].get_array().count() if is_map else len(ax.patches)
         assert drawn == len(rule.limits) and ax.figure.get_figheight() < 7
@@ -126,14 +222,16 @@ def test_a_long_rule_is_summed_up_and_each_size_can_be_drawn():
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("goal", [15, 30, 50])  # in the short games every limit is never
-def test_never_has_its_own_colour_on_a_map(goal):
+def test_never_is_the_darkest_colour_on_a_map_whose_ticks_are_round(goal):
     game = duel(goal)
     by = {"mine": lambda p, _: p[1], "theirs": lambda p, _: p[2]}
     rule = dl.thresholds(game, "hold", lambda p, _: p[3], by)
     image = plots.thresholds("When to hold", rule).images[0]
     assert image.get_array().count() == len(rule.limits)
-    red, _, blue, _ = image.to_rgba(image.get_array()).T
-    assert 0 < (red > blue).sum() == (rule.limits == inf).sum()
+    _, _, blue, opacity = image.to_rgba(image.get_array()).T
+    assert 0 < ((blue < 0.3) & (opacity > 0)).sum() == (rule.limits == inf).sum()
+    ticks = [int(tick.get_text()) for tick in image.axes.get_xticklabels()]
+    assert goal == 15 or not any(tick % 5 for tick in ticks)
     plt.close("all")
 
 
@@ -148,7 +246,7 @@ def test_a_summary_has_the_least_and_the_greatest_limit():
     def moves(position, roll):
         return {"stop": dl.End(True, roll), "wait": dl.End(True, 30)}
 
-    for sides, summary in (20, "20 limits, from never to never"), (50, "from 31 to never"):
+    for sides, summary in (40, "from 31 to never, in each of 40 cells"), (20, "\n20    never"):
         game = dl.Game(0, [*range(1, 30), *range(31, 51)][:sides], moves, objective="points")
         rule = dl.thresholds(game, "stop", lambda _, roll: roll, {"roll": lambda _, roll: roll})
         assert summary in str(rule)
@@ -189,6 +287,8 @@ def test_a_rule_that_stalls_is_not_taken(objective):
         (("stop", total), "never offers 'stop'.*'hold'"),
         (("hold", lambda position, roll: None), "at returned None"),
         (("hold", lambda position, roll: "20"), "at returned '20'"),
+        (("stop", total), "a position of its own"),
+        (("hold", lambda total: total), r"at is called .*\(position, roll\)"),
         (("hold", 20), "at is a function"),
         (("hold", total, total), "by a dict"),
     ],

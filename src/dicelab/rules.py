@@ -152,9 +152,13 @@ class Rules(ABC, Pickled):
 
 
 def table_of(game: Any, purpose: str | None = None) -> Table:
-    """The table behind a user's argument. A `purpose` holds it to the lower size limit."""
+    """The table behind a user's argument.
+
+    A `purpose` that takes Python through every move holds it to the lower size limit, unless
+    Python has been through them all already.
+    """
     need_rules(game)
-    if purpose and (purpose == "fractions" or not game.walked):
+    if purpose and not game.walked:
         game.check_size(MOST_PYTHON_MOVES, purpose)
     return game.table
 

@@ -171,7 +171,8 @@ def _rivalries(rows: pd.DataFrame, objective: Objective) -> Rivalries:
     order = np.lexsort((rows.get("StrategyNum", np.arange(len(rows))), group))
     # The figures are all player 0's, and player 1 wants the opposite.
     second = rows.Player.isin([1, "1"]) if "Player" in rows else np.zeros(len(rows), bool)
-    return Rivalries(group, order, np.where(second != goals.wants_greatest(objective), 1, -1))
+    sign = goals.measure_of(objective).sign
+    return Rivalries(group, order, np.where(second, -sign, sign))
 
 
 def _cull(

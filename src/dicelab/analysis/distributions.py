@@ -13,7 +13,7 @@ from dicelab.analysis.strategy import Strategy, StrategyLike, as_strategy
 from dicelab.engines import passes, totals
 from dicelab.engines.totals import MOST_STEPS
 from dicelab.refusals import Refusal, flag, proportion
-from dicelab.rules import Objective, Rules, table_of
+from dicelab.rules import Objective, Rules, need_rules
 from dicelab.table import Array
 
 Scores = pd.Series  # the name by which a pickle from 1.3.0 asks for a distribution's class
@@ -43,7 +43,9 @@ def score_distribution(
     0.0714
     """
     exact = flag("exact", exact)
-    table_of(game, "fractions" if exact else None)
+    need_rules(game)
+    if exact:
+        goals.check_exact(game)
     _check_tail(tail)
     played = as_strategy(game, strategy, objective)
     aim = goals.describe_aim(objective or game.objective)

@@ -137,7 +137,7 @@ def evaluate(
     if isinstance(strategy, str) and strategy in ("optimal", "worst"):
         return solve(game, objective, start, exact, worst=strategy == "worst").value
     if exact := flag("exact", exact):
-        table_of(game, "fractions")
+        goals.check_exact(game)  # before a strategy is asked about millions of moves
     played = as_strategy(game, strategy, objective)
     origin = origin_of(game, start)
     aim = goal(game, objective, exact=exact)

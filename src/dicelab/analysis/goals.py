@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,31 @@ from dicelab.engines.simulation.scores import Scoring
 from dicelab.games.slips import without_chance
 from dicelab.refusals import Refusal, blame, is_finite, show
 from dicelab.rules import Objective, Pickled, Rules, need_rules, need_short, table_of
-from dicelab.table import Array, Table
+from dicelab.table import MOST_PYTHON_MOVES, Array, Table
 
 LARGEST_EXACT_LOOP, MOST_EXACT_LOOPED = 200, 5_000  # positions
 WAY_OUT = 'give the game or the strategy a way out, or evaluate "win".'
 LARGEST_SCORE = 1e280  # leaves room to multiply by a weight
+GREATEST, LEAST = 1, -1
+
+
+class Measure(NamedTuple):
+    """What an objective measures, and which way a player wants it."""
+
+    sign: int
+    words: str
+
+
+MEASURES = {
+    "win": Measure(GREATEST, "chance to win"),
+    "points": Measure(GREATEST, "mean score"),
+    "penalty": Measure(LEAST, "mean score"),
+    "sum": Measure(LEAST, "mean sum"),
+    "count": Measure(LEAST, "mean count"),
+    "digits": Measure(LEAST, "mean digits"),
+    "rolls": Measure(LEAST, "mean number of rolls"),
+}
+PAYOFF = Measure(GREATEST, "mean payoff")
 
 
 @dataclass(eq=False)
@@ -68,10 +88,10 @@ def chosen(game: Rules, objective: Objective | None) -> Objective:
 
 
 def goal(game: Rules, objective: Objective, worst: bool = False, exact: bool = False) -> Aim:
-    table = table_of(game, "fractions" if exact else None)
     if exact:
-        _check_exact(game)
-    sign = (1 if wants_greatest(objective) else -1) * (-1 if worst else 1)
+        check_exact(game)
+    table = table_of(game)
+    sign = measure_of(objective).sign * (-1 if worst else 1)
     kind = Fraction if exact else float
     try:
         score = passes.as_kind(scores(game, objective, kind), kind)
@@ -115,19 +135,17 @@ def name_of(objective: Objective) -> str:
     return objective
 
 
-def wants_greatest(objective: Objective) -> bool:
-    """For an objective, or its name."""
-    return name_of(objective).split(" ")[0] in ("win", "points", "function")
+def measure_of(objective: Objective) -> Measure:
+    """A payoff function may also come as `name_of` writes it, which is all that a file keeps."""
+    return MEASURES.get(objective, PAYOFF) if isinstance(objective, str) else PAYOFF
 
 
 def describe_aim(objective: Objective | None, worst: bool = False) -> str:
     """Such as "the least mean score"."""
     if objective is None:
         return ""
-    what = {"win": "chance to win", "points": "mean score", "rolls": "mean number of rolls"}
-    what["penalty"] = what["points"]
-    name = "mean payoff" if callable(objective) else what.get(objective, f"mean {objective}")
-    return f"the {'greatest' if wants_greatest(objective) != worst else 'least'} {name}"
+    sign, words = measure_of(objective)
+    return f"the {'greatest' if (sign == GREATEST) != worst else 'least'} {words}"
 
 
 def values(table: Table, aim: Aim, odds: Array) -> Array:
@@ -208,14 +226,15 @@ def _pay(payoff: Callable[[Any], Any], end: Any) -> Any:
 def _too_large(game: Rules, what: str) -> Refusal:
     remedy = "Pass exact=True."
     try:
-        _check_exact(game)
+        check_exact(game)
     except Refusal:
         remedy = "This game is too large for fractions, so make its scores or its length smaller."
     return Refusal(f"{what} is too large for a float. {remedy}")
 
 
-def _check_exact(game: Rules) -> None:
-    table_of(game, "fractions")
+def check_exact(game: Rules) -> None:
+    """Refuse a game that is too large to solve in fractions."""
+    game.check_size(MOST_PYTHON_MOVES, "fractions")
     if game.table.cuts is None:
         return need_short(game.table, "fractions")
     sizes = np.diff(game.table.cuts)

@@ -57,7 +57,7 @@ def learn(
     if table.cuts is not None:  # a learner tries every move at times
         as_strategy(game, "random").check_ends(table.start, "learning")
 
-    sign = passes.signs(table, 1 if goals.wants_greatest(objective) else -1)
+    sign = passes.signs(table, goals.measure_of(objective).sign)
     ways = np.bincount(table.owner, table.float_weight, len(table.won))
     arrays = table.first_group, table.float_weight, ways, table.first_move, table.target
     rules = *arrays, sign, *goals.scoring(game, objective)

@@ -15,8 +15,6 @@ from dicelab.refusals import Refusal, one_of
 from dicelab.rules import Objective
 from dicelab.table import Array
 
-_NAMES = "win", "points", "penalty", "sum", "count", "digits", "rolls"
-
 
 class Counts(NamedTuple):
     uses: Array
@@ -88,7 +86,8 @@ def objective_of(tally: pd.DataFrame) -> str:
     names = [{"score": "penalty"}.get(name, str(name)) for name in tally.Objective.unique()]
     if len(names) != 1:
         raise Refusal(f"A tally has rows for one Objective, and this has {names}. Keep just one.")
-    return names[0] if names[0].startswith("function") else one_of("Objective", names[0], _NAMES)
+    (name,) = names
+    return name if name.startswith("function") else one_of("Objective", name, goals.MEASURES)
 
 
 def read_tally(tally: pd.DataFrame) -> Tally:

@@ -2,20 +2,25 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Context, Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from dicelab.analysis import goals
-from dicelab.analysis.limits import Search
+from dicelab.analysis.ladders import NEVER, Ladders
+from dicelab.analysis.rule_search import Choices, RuleSearch
 from dicelab.analysis.strategy import Strategy
 from dicelab.games.slips import without_chance
-from dicelab.refusals import FEW, Refusal, is_finite, listed, show
+from dicelab.refusals import Refusal, is_finite, listed, need_signature, show
 from dicelab.rules import Objective, Rules, table_of
 from dicelab.table import Array
 
-Measure = Callable[[Any, Any], Any]  # of a position and a roll
+Question = Callable[[Any, Any], Any]  # about a position and a roll
+
+MOST_PRINTED = 30  # limits
+FEWEST_DIGITS, MOST_DIGITS = 6, 17
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,31 +35,39 @@ class Rule(goals.Aimed):
     value: float
     cost: float
     is_whole: bool  # whether it leaves no real choice to perfect play
+    is_best: bool = False  # whether every rule of its form was tried
+    digits: int = MOST_DIGITS  # that a printed limit needs, to play as the limit itself does
+
+    def spell(self, limit: float) -> str:
+        return "never" if limit == NEVER else f"{_rounded_down(limit, self.digits):f}"
 
     def __repr__(self) -> str:
         limits = self.limits
-        words = limits.map("{:g}".format).replace("inf", "never")
-        if len(limits) > FEW:
-            least, most = words.iloc[[limits.argmin(), limits.argmax()]]
-            said = f"one of {len(limits):,} limits, from {least} to {most}"
+        if len(limits) > MOST_PRINTED:
+            least, most = self.spell(limits.min()), self.spell(limits.max())
+            said = f"a limit from {least} to {most}, in each of {len(limits):,} cells"
+        elif limits.index.names[0]:
+            said = f"\n{limits.map(self.spell).to_string()}"
         else:
-            said = f"\n{words.to_string()}" if limits.index.names[0] else words.iloc[0]
+            said = self.spell(limits.iloc[0])
         lines = [f"Choose {self.rules.show_move(self.move)} once {limits.name} reaches: {said}"]
         if not self.is_whole:
             lines += ["Every other choice is left to perfect play."]
-        what = self.aim.split(maxsplit=2)[2]  # without "the greatest" or "the least"
+        what = goals.measure_of(self.objective).words
         seat = " as player 0, against perfect play," if self.rules.players == 2 else ""
         lines += [
             f"Its {what}{seat} is {self.value:.6g}, and it gives away {round(self.cost, 12):.3g}."
         ]
+        if not self.is_best:
+            lines += ["It is the best found: there were too many such rules to try them all."]
         return "\n".join(lines)
 
 
 def thresholds(
     game: Rules,
     move: Any,
-    at: Measure,
-    by: Mapping[str, Measure] | None = None,
+    at: Question,
+    by: Mapping[str, Question] | None = None,
     objective: Objective | None = None,
 ) -> Rule:
     """Find a rule of the form "make this move once that number reaches a limit".
@@ -87,28 +100,62 @@ def thresholds(
     is_choice = (table.rivals > 1) & table.possible[table.owner]
     made = _offers(game, move, is_choice)
     groups = table.group[made]
-    positions, rolls, _ = game.situations(groups)
-    with without_chance("at, or one of by,", "leave all chance to the rolls"):
-        levels = list(map(at, positions, rolls))
-        keys = {name: list(map(key, positions, rolls)) for name, key in (by or {}).items()}
-    if wrong := [level for level in levels if not is_finite(level)]:
-        raise Refusal(f"at returned {show(wrong[0])}: have it return a number for every choice.")
-    keys = keys or {"": [""] * len(made)}
-    cells = pd.DataFrame(keys).groupby(list(keys), dropna=False)
+    levels, keys = _ask(game, groups, at, by or {})
+    cells = keys.groupby(list(keys), dropna=False, observed=True)
+    ladders = Ladders(cells.ngroup().to_numpy(), levels)
+    choices = Choices(game, objective, made)
+    optimum = goals.defined(game, choices.best.value, table.start)
+    search = RuleSearch(choices, ladders)
+    found = search.run()
 
-    search = Search(game, objective, made, np.array(levels, float), cells.ngroup().to_numpy())
-    merit, rule, _, values = search.run()
     name = getattr(at, "__name__", "").replace("<lambda>", "") or "the number"
-    # A rung's imaginary part is its level.
-    limits = pd.Series(search.rungs[rule].imag, cells.size().index, name=name)
-    strategy = Strategy("rule", game, search.odds(rule))
-    value = values()[0].item(table.start)
+    limits = pd.Series(ladders.level[found.rule], cells.size().index, name=name)
+    strategy = Strategy("rule", game, choices.odds(found.makes_move))
+    value = found.values[0].item(table.start)
     # Perfect play's values in the two seats cancel, so there the merit is all that is lost.
-    cost = abs(float(merit) if game.players > 1 else search.optimum - value)
+    cost = abs(found.merit if game.players > 1 else optimum - value)
     # Where the move has just one rival, the rule leaves nothing to choose.
     is_choice[groups] = table.rivals[groups] > 2
     is_whole = not (is_choice & ~game.no_choice()).any()
-    return Rule(game, objective, move, limits, strategy, value, cost, is_whole)
+    digits = _digits_needed(ladders, found.rule)
+    return Rule(
+        game, objective, move, limits, strategy, value, cost, is_whole, search.is_complete, digits
+    )
+
+
+def _ask(
+    game: Rules, groups: Array, at: Question, by: Mapping[str, Question]
+) -> tuple[Array, pd.DataFrame]:
+    """Each choice's level; and the keys of its cell, a column for each of `by`."""
+    for name, question in ("at", at), *((f"by[{key!r}]", by[key]) for key in by):
+        need_signature(name, question, "position", "roll")
+    positions, rolls, _ = game.situations(groups)
+    with without_chance("at, or one of by,", "leave all chance to the rolls"):
+        levels = list(map(at, positions, rolls))
+        keys = {name: list(map(question, positions, rolls)) for name, question in by.items()}
+    for level in levels:
+        if not is_finite(level) and not isinstance(level, np.bool_):
+            raise Refusal(f"at returned {show(level)}: have it return a number for every choice.")
+    frame = pd.DataFrame(keys or {"": [""] * len(groups)})
+    # Keys that cannot be sorted, such as an Enum's, keep the order in which they came up.
+    mixed = [name for name in frame if frame[name].dtype == object]
+    return np.array(levels, float), frame.astype(dict.fromkeys(mixed, "category"))
+
+
+def _rounded_down(limit: float, digits: int) -> Decimal:
+    """A whole number keeps all its digits."""
+    exact = Decimal(repr(float(limit)))
+    return Decimal(int(limit)) if limit % 1 == 0 else Context(digits, ROUND_FLOOR).normalize(exact)
+
+
+def _digits_needed(ladders: Ladders, rule: Array) -> int:
+    """Rounded down, each limit must stay above the level below it."""
+    has_one_below = rule[(rule > ladders.first[:-1]) & (ladders.level[rule] < NEVER)]
+    pairs = set(zip(ladders.level[has_one_below - 1], ladders.level[has_one_below], strict=True))
+    for digits in range(FEWEST_DIGITS, MOST_DIGITS):
+        if all(below < float(_rounded_down(limit, digits)) for below, limit in pairs):
+            return digits
+    return MOST_DIGITS
 
 
 def _offers(game: Rules, move: Any, is_choice: Array) -> Array:
@@ -118,7 +165,8 @@ def _offers(game: Rules, move: Any, is_choice: Array) -> Array:
     codes = {game.read_move(code): code for code in pd.unique(table.action[rivals]).tolist()}
     if move not in codes:
         raise Refusal(
-            f"This game never offers {show(move)} beside another move. "
-            f"Give one that it does: {listed(codes) or 'it has none'}."
+            f"This game never offers {show(move)} beside another move. If that is only a part of "
+            "its moves, make that choice a position of its own, with the dice [None]. Or give a "
+            f"move that it does offer: {listed(codes) or 'it has none'}."
         )
     return rivals[table.action[rivals] == codes[move]]

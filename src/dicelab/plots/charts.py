@@ -21,7 +21,7 @@ from dicelab.plots.palette import INK, RED
 from dicelab.plots.style import WIDTH, colour, colours_for, quiet, titled
 
 MOST_LABELS = 14  # along a side of a heatmap, or as a rule's bars; more do not fit
-NEVER = "#f6d7a7"
+NEVER = "#061633"  # darker than any number, as it is beyond them all
 SHADES = colormaps["Blues"].with_extremes(over=NEVER)
 
 
@@ -79,7 +79,13 @@ def bars(
     >>> ax = plots.bars("Skill matters", "win chance", {"optimal": 0.07, "random": 0.02})
     """
     series = pd.Series(values, dtype=float)
-    ax = chart(title, xlabel, "", "x" * ("%" in style), 1.2 + 0.38 * len(series), "x" * log)
+    ax = chart(
+        title,
+        xlabel,
+        percent="x" if "%" in style else "",
+        height=1.2 + 0.38 * len(series),
+        log="x" if log else "",
+    )
     fills = [colour(name) for name in (series.index if colours is None else colours)]
     drawn = ax.barh(range(len(series)), series, color=fills, height=0.7)
     ax.bar_label(drawn, [style.format(value) for value in series], padding=4)
@@ -118,7 +124,8 @@ def columns(
     for i, ((name, share), ink) in enumerate(zip(shares.items(), colours_for(shares), strict=True)):
         shift = 0 if stacked else (i - (shares.shape[1] - 1) / 2) * width
         ax.bar(places + shift, share, width, below, color=ink, label=name, in_layout=False)
-        below = below + share.fillna(0) * stacked
+        if stacked:
+            below = below + share.fillna(0)
     ax.set_ylim(top=1.05 * ax.dataLim.y1)  # which an empty bar on top of the tallest would prevent
     if not is_numbered:
         ax.set_xticks(places, shares.index)
@@ -247,15 +254,15 @@ def heatmap(
     shown = chances.clip(upper=top + 1)
     image = ax.imshow(shown, SHADES, vmin=least, vmax=top, origin="lower", aspect="auto")
     for axis, labels in (ax.xaxis, chances.columns), (ax.yaxis, chances.index):
-        step = 1 if len(labels) <= MOST_LABELS else 5 * ceil(len(labels) / 50)
-        axis.set_ticks(range(0, len(labels), step), labels[::step])
+        places = _places_to_label(labels)
+        axis.set_ticks(places, [str(label) for label in labels[places]])
     ax.grid(False)
     if max(chances.shape) > MOST_LABELS:
         scale = ax.figure.colorbar(image, format=lambda x, _: _cell_text(x, style))
         scale.ax.set_ylim(top=least + span)
     else:
         for (y, x), chance in np.ndenumerate(chances.to_numpy()):
-            ink = "white" if least + 0.66 * span < chance < np.inf else INK
+            ink = "white" if chance > least + 0.66 * span else INK
             text = _cell_text(chance, style)
             ax.text(x, y, text, ha="center", va="center", color=ink, fontsize=10, in_layout=False)
     edges = INK, colour("fewest")
@@ -279,16 +286,42 @@ def thresholds(title: str, rule: Rule) -> Axes:
     keys = limits.index.nlevels
     never = limits == np.inf
     if keys != 2 and len(limits) <= MOST_LABELS:
-        ax = bars(title, limits.name, limits.mask(never, 0), "{:g}")
-        ax.set_ylabel(", ".join(limits.index.names))
-        for text in np.array(ax.texts)[never]:
-            text.set(text="never", color=RED)
+        # Never is beyond any limit, so its bar is the longest.
+        beyond = 1.3 * max(limits[~never].abs(), default=0) or 1
+        named = limits.mask(never, beyond).set_axis(_cell_names(limits.index))
+        ax = bars(title, limits.name, named, "{:g}")
+        for bar, text, limit in zip(ax.patches, ax.texts, limits, strict=True):
+            text.set_text(rule.spell(limit))
+            if limit == np.inf:
+                bar.set(facecolor=NEVER, edgecolor="white", hatch="//")
+        ax.set_ylabel(limits.index.name)
         return ax
-    ax = heatmap(title, limits.unstack(0) if keys > 1 else limits.to_frame("").T, style="{:g}")
+    grid = limits.unstack(0) if keys > 1 else limits.to_frame("").T
+    if keys > 2:
+        grid.index = pd.Index(_cell_names(grid.index))
+    ax = heatmap(title, grid, style="{:.10g}")
     if never.any():
         ax.fill([], fc=NEVER, label="never")
     ax.set_title(f"the limit on {limits.name}", weight="normal")
     return _legend(ax)
+
+
+def _cell_names(index: pd.Index) -> list[Any]:
+    """With several keys, each value needs its key's name beside it."""
+    if index.nlevels == 1:
+        return list(index)
+    return [", ".join(map("{} {}".format, index.names, values)) for values in index]
+
+
+def _places_to_label(labels: pd.Index) -> list[int]:
+    """All of a few; or else some of them, at round numbers if they are numbers."""
+    if len(labels) <= MOST_LABELS:
+        return list(range(len(labels)))
+    if labels.dtype.kind in "iuf":
+        round_numbers = MaxNLocator(10, steps=[1, 2, 5, 10]).tick_values(min(labels), max(labels))
+        if len(places := np.flatnonzero(labels.isin(round_numbers))) > 1:
+            return places.tolist()
+    return list(range(0, len(labels), ceil(len(labels) / 10)))
 
 
 def _cell_text(chance: float, style: str) -> str:
@@ -354,7 +387,7 @@ def ranges(
 
     >>> ax = plots.ranges("Reruns", "rows", pd.DataFrame({"z": [5, 7, 8]}), {"article": 6})
     """
-    ax = chart(title, xlabel, percent="x" * percent, height=1.6 + 0.33 * samples.shape[1])
+    ax = chart(title, xlabel, percent="x" if percent else "", height=1.6 + 0.33 * samples.shape[1])
     for y, (_, values) in enumerate(samples.items()):
         least, low, middle, high, most = values.quantile([0, 0.025, 0.5, 0.975, 1])
         ax.plot([least, most], [y, y], color=colour("culled"), lw=1)

@@ -80,7 +80,7 @@ def _is_sure(search: "Search", worth: Worth, kind: type, most_rounds: float) -> 
     if doubts is None:
         return True
     tied = doubts[0]
-    hidden = doubts[1].astype(kind)
+    hidden: Array = doubts[1].astype(kind)
     staying = Search(tied, Aim(hidden, 1, 1, True, False), search.bar)
     most = staying.improve(hidden, most_rounds).value.astype(float)
     return not (most > ties.RIGHT * worth.size.astype(float)).any()
