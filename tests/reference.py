@@ -142,6 +142,32 @@ def iterate(rules, fixed, worst):
     return value[0]
 
 
+def shared_among_leaders(totals):
+    leads = np.array(totals) == max(totals)
+    return leads / leads.sum()
+
+
+def best_of_turn(rules, after, seat, habit=None):
+    """Every seat's share, if one plays a `small_turn` and `after` gives the shares at its ends.
+
+    It takes the first of its best moves; or the one whose place a habit gives, from their targets.
+    """
+
+    @cache
+    def shares(here):
+        if isinstance(here, dl.End):
+            return after(here)
+        total = 0
+        for weight, targets in rules[here]:
+            options = list(map(shares, targets))
+            top = max(option[seat] for option in options)
+            best = next(one for one in options if one[seat] >= top * (1 - 1e-11))
+            total = total + weight * (options[habit(targets)] if habit else best)
+        return total / sum(weight for weight, _ in rules[here])
+
+    return shares(0)
+
+
 def costs_of_holding(goal):
     """Pig for two: what holding at each total gives away to perfect play, over both seats."""
     shape = goal, goal, goal  # my score, theirs, and the turn's total

@@ -6,6 +6,8 @@ from functools import cache
 from itertools import combinations, product
 from math import prod
 
+from icepool import d6
+
 import dicelab as dl
 
 D6 = range(1, 7)
@@ -176,3 +178,90 @@ def zombie_dice():
 
     start = full, none, none, 0, 0, False
     return dl.Game(start, lambda p: [None] if p[5] else throws(p[0], p[2]), moves, None, "points")
+
+
+def one_throw(*scores):
+    return dl.Game(0, scores, lambda _, roll: dl.End(False, roll), objective="points")
+
+
+def small_turn(seed, scores):
+    """A random turn, and its rules: for each position, each roll's weight and where it may lead."""
+    rng = random.Random(seed)
+
+    def place(here):
+        if here == 3 or rng.random() < 0.5:
+            return dl.End(rng.random() < 0.2, rng.choice(scores))
+        return rng.randint(here + 1, 3)
+
+    def rolls(here):
+        sure_to_score = rng.randint(1, 9), [dl.End(False, rng.choice(scores[-2:]))]
+        choices = [[place(here) for _ in range(rng.randint(1, 3))] for _ in range(3)]
+        return [sure_to_score, *((rng.randint(1, 29), moves) for moves in choices)]
+
+    rules = [rolls(here) for here in range(4)]
+    return rules, dl.Game(
+        0,
+        lambda p: {roll: weight for roll, (weight, _) in enumerate(rules[p])},
+        lambda p, roll: dict(enumerate(rules[p][roll][1])),
+    )
+
+
+def pig_to(goal):
+    """One turn of Pig, which may go as far as the goal."""
+
+    def moves(total, roll):
+        if roll == 1:
+            return dl.End(False, 0)
+        hold = {"hold": dl.End(True, min(total + roll, goal))}
+        return hold | {"roll": total + roll} if total + roll < goal else hold
+
+    return dl.Game(0, D6, moves, objective="points")
+
+
+def busche_and_neller(dice):
+    """What some dice score together; None, if any of them does not count."""
+    score = 0
+    for face, count in Counter(dice).items():
+        threes, rest = divmod(count, 3)
+        if rest and face not in (1, 5):
+            return None
+        score += threes * (1000 if face == 1 else 100 * face) + rest * (100 if face == 1 else 50)
+    return score
+
+
+def as_sold(dice):
+    counts = Counter(dice)
+    pattern = sorted(counts.values())
+    if pattern in ([1] * 6, [2, 2, 2], [2, 4], [3, 3]):
+        return 2500 if pattern == [3, 3] else 1500
+    score = 0
+    for face, count in counts.items():
+        if count < 3 and face not in (1, 5):
+            return None
+        few = count * (100 if face == 1 else 50)
+        score += few if count < 3 else 1000 * (count - 3) or (300 if face == 1 else 100 * face)
+    return score
+
+
+def farkle(score, goal=10_000):
+    """One turn. A position is the dice to throw, the total, and whether to bank is the choice."""
+    throws = [d6.pool(n).expand() for n in range(7)]
+
+    @cache
+    def keeps(throw):
+        kept = {some for n in range(len(throw)) for some in combinations(throw, n + 1)}
+        return {some: score(some) for some in sorted(kept) if score(some)}
+
+    def moves(position, throw):
+        dice, total, chooses = position
+        if chooses:
+            return {"bank": dl.End(True, total), "throw": (dice, total, False)}
+        after = {
+            kept: (dice - len(kept) or 6, total + points, True)
+            if total + points < goal
+            else dl.End(True, goal)
+            for kept, points in keeps(throw).items()
+        }
+        return after or dl.End(False, 0)
+
+    return dl.Game((6, 0, False), lambda p: [None] if p[2] else throws[p[0]], moves, None, "points")

@@ -35,8 +35,22 @@ def test_a_mistyped_value_is_refused_before_anything_heavy_is_loaded():
     assert "dicelab.runner.plan" in loaded and not {"numba", "nbformat"} & set(loaded)
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+def test_pig_for_three_fits_in_1_gb():
+    kilobytes = python(
+        """
+import dicelab as dl, sample_games
+dl.race(sample_games.pig_to(100), 100, 3)
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+""",
+        PYTHONPATH=str(ROOT / "tests"),
+    )
+    assert int(kilobytes) < 1e6
+
+
 def test_a_containers_quota_counts():
-    job = "from dicelab.refusals import cores; print(cores())"
+    job = "from dicelab.cores import cores; print(cores())"
     assert python(job, LOKY_MAX_CPU_COUNT="1", NUMBA_NUM_THREADS="") == "1\n"
 
 
@@ -110,6 +124,8 @@ def tangle(n):
 box = dl.ShutTheBox(12)
 for work in (
     lambda n: dl.solve(tangle(n)),
+    lambda n: dl.race(box, min(n, 100), 3),
+    lambda n: dl.match(box, 3, rounds=min(n // 11, 4), outright=False),
     lambda n: dl.solve_many(box, np.broadcast_to(1.0, (n * 500, len(box.ends)))),
 ):
     work(11)  # to compile
@@ -119,7 +135,7 @@ for work in (
     except KeyboardInterrupt:
         print("stopped")
 """)
-    assert printed == "stopped\n" * 2
+    assert printed == "stopped\n" * 4
 
 
 @pytest.mark.slow

@@ -14,6 +14,7 @@ from .analysis.learning import learn as learn
 from .analysis.many import solve_many as solve_many
 from .analysis.match import match as match
 from .analysis.playing import play as play
+from .analysis.race import race as race
 from .analysis.sampling import boost as boost
 from .analysis.sampling import simulate as simulate
 from .analysis.sampling import tally as tally

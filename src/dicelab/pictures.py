@@ -4,7 +4,6 @@ line of text that changes whenever its words or data do, so that nbval compares 
 This module does not import matplotlib, since the command loads it into every notebook.
 """
 
-import os
 import struct
 import sys
 from base64 import b64encode
@@ -12,9 +11,8 @@ from io import BytesIO
 from typing import Any
 from zlib import crc32
 
-from dicelab.brief import BRIEF
-
 DPI, SCREEN_DPI = 160, 105
+for_files = False  # whether a figure also carries its title and an SVG, to be saved as files
 
 
 def install() -> None:
@@ -72,7 +70,7 @@ def _bundle(figure: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     figure.savefig(png := BytesIO(), format="png", dpi=DPI, metadata={"Software": None}, **options)
     (width,) = struct.unpack(">I", png.getvalue()[16:20])
     about = {"image/png": {"alt": title or "A figure", "width": width * SCREEN_DPI // DPI}}
-    if BRIEF in os.environ:  # the command takes this out again, for the figure's files
+    if for_files:
         about["dicelab"] = {"title": title}
         if ours:
             figure._layout_engine = None  # it has just been laid out

@@ -1,15 +1,11 @@
 """`Refusal`, the checks of arguments that raise it, and the wording that they share."""
 
-import os
 import reprlib
 from collections.abc import Callable, Collection
-from decimal import Decimal
 from difflib import get_close_matches
-from fractions import Fraction
-from functools import cache
 from inspect import signature
 from itertools import islice
-from numbers import Rational, Real
+from numbers import Real
 from typing import Any
 
 MOST_GAMES = 10**15  # keeps every count exact, in 64-bit integers and in floats
@@ -72,20 +68,6 @@ def whole(name: str, value: Any, least: int = 0, most: int | None = None) -> int
     return int(value)
 
 
-def cores(threads: int | None = None) -> int:
-    """The number of threads to use: by default NUMBA_NUM_THREADS, or every core that we may."""
-    if threads is not None:
-        return whole("threads", threads, 1, 1024)
-    return int(os.environ.get("NUMBA_NUM_THREADS") or _usable_cores())
-
-
-@cache
-def _usable_cores() -> int:
-    from loky import cpu_count  # which knows of a container's quota
-
-    return cpu_count()
-
-
 def proportion(name: str, value: Any) -> float:
     if not _is_number(value) or not 0 <= value <= 1:
         raise Refusal(f"{name} must be a number from 0 to 1, such as 0.05, not {value!r}.")
@@ -97,23 +79,6 @@ def flag(name: str, value: Any) -> bool:
     if value not in (True, False, None):
         raise Refusal(f"{name} is True or False, not {value!r}.")
     return bool(value)
-
-
-def is_finite(value: Any) -> bool:
-    if isinstance(value, Decimal):
-        return value.is_finite()
-    # An int is a Real too. It is named first because the test for Real is slow.
-    return isinstance(value, (int, Real)) and value - value == 0
-
-
-def as_fraction(number: Any) -> Fraction:
-    """A float stands for the simple fraction that it rounds, if any: 0.2 for 1/5."""
-    if isinstance(number, Rational):
-        return Fraction(int(number.numerator), int(number.denominator))
-    if isinstance(number, Decimal):
-        return Fraction(number)
-    simple = Fraction(float(number)).limit_denominator(10**7)
-    return simple if float(simple) == number else Fraction(float(number))
 
 
 def one_of(name: str, value: Any, known: Collection[str]) -> str:

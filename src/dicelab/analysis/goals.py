@@ -12,7 +12,8 @@ from dicelab.engines.loops import chains, policy
 from dicelab.engines.passes import Aim, Worth
 from dicelab.engines.simulation.scores import Scoring
 from dicelab.games.slips import without_chance
-from dicelab.refusals import Refusal, blame, is_finite, show
+from dicelab.reals import is_finite
+from dicelab.refusals import Refusal, blame, show
 from dicelab.rules import Objective, Pickled, Rules, need_rules, need_short, table_of
 from dicelab.table import MOST_PYTHON_MOVES, Array, Table
 

@@ -2,19 +2,16 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
 from dicelab.analysis.goals import refuse_gains
+from dicelab.cores import cores
 from dicelab.engines import lanes
-from dicelab.progress import progress, watched
-from dicelab.refusals import Refusal, cores
+from dicelab.refusals import Refusal
 from dicelab.rules import Rules, table_of
 from dicelab.table import Array
-
-STEPS_A_TASK = 5_000_000  # moves times cases, between two chances for Ctrl-C
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,28 +63,10 @@ def solve_many(game: Rules, payoffs: Any, threads: int | None = None) -> Many:
 
 def _solve(game: Rules, payoffs: Array, chances: Array, threads: int) -> Array:
     """The values. `chances` is filled in, unless it has no rows."""
-    table = game.table
-    values = np.empty(len(payoffs))
-    width = lanes.width_for(table)
-    size = width * max(1, STEPS_A_TASK // (width * (len(table.target) + len(table.won))))
-    queue = iter(range(0, len(payoffs), size))
-
-    def work(watch: Array) -> int:
-        for first in takewhile(lambda _: not watch[0], queue):
-            cases = slice(first, first + size)
-            some = np.ascontiguousarray(payoffs[cases], float)
-            if not lanes.solve(table, some, values[cases], chances[cases]):
-                watch[0] = 1
-                case, end = np.argwhere(~np.isfinite(some))[0]
-                raise Refusal(
-                    f"payoffs[{first + case}, {end}] is {some[case, end]}: give a finite number."
-                )
-            watch[1] += len(some)
-        return 0  # for `watched` to add up
-
-    if len(payoffs) <= size:  # starting a thread would take longer
-        work(np.zeros(2))
-    else:
-        with progress(len(payoffs), "cases") as bar:
-            watched(work, bar, threads)
+    values = lanes.solve(game.table, np.arange(payoffs.shape[1]), payoffs, chances, threads)
+    if values is None:
+        case = next(n for n, row in enumerate(payoffs) if not np.isfinite(row.astype(float)).all())
+        paid = payoffs[case].astype(float)
+        end = np.isfinite(paid).argmin()
+        raise Refusal(f"payoffs[{case}, {end}] is {paid[end]}: give a finite number.")
     return values

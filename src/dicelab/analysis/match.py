@@ -1,53 +1,56 @@
-"""Shut the Box between several players, each of whom has one turn on a fresh box.
+"""Several players, each of whom has the same number of turns."""
 
-All that matters of the earlier turns is the lowest score, and how many players have it. Given
-those, a turn is a solitaire game in which each final score pays the share of the win that it will
-be worth once the later players have gone. So the seats are solved from the last to the first.
-"""
-
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dicelab.analysis.exact import Solution, solve
-from dicelab.analysis.many import solve_many
+from dicelab.analysis import turn as turns
+from dicelab.analysis.exact import Solution
+from dicelab.analysis.strategy import StrategyLike
+from dicelab.engines import rounds as engine
+from dicelab.engines.turns import chances_by
 from dicelab.games.shut_the_box import ShutTheBox
 from dicelab.progress import progress
-from dicelab.refusals import Refusal, one_of, whole
+from dicelab.refusals import Refusal, flag, whole
+from dicelab.rules import Rules
 from dicelab.table import Array
 
-MOST_WORK = 5_000_000_000  # moves, times the solitaire games to solve
-BATCH = 2_000_000  # positions, times the games solved at once
+MOST_ROUNDS = 1000
 
 
 @dataclass(frozen=True, eq=False)
 class Match:
-    rules: ShutTheBox
+    rules: Rules
     players: int
     score: str
+    rounds: int
     shares: tuple[float, ...]  # each seat's share of the win
-    _scores: Array = field(repr=False)  # all that a turn can end on, short of winning the box
-    _keeps: Array = field(repr=False)  # [seat, tied, score]: a leader's share, with `seat` to play
+    _merits: dict[int, int] = field(repr=False)  # of each score that leaves the match going on
+    _outcome: Array = field(repr=False)  # of each end
+    _stages: list[engine.Stage] = field(repr=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if (
+            "_stages" not in state
+        ):  # a pickle from before 3.0.0, whose match is quickly solved again
+            state = vars(match(state["rules"], state["players"], state["score"]))
+        vars(self).update(state)
 
     def turn(self, scores: Iterable[int] = ()) -> Solution:
-        """The next player's best play, after the others have scored `scores`."""
-        if isinstance(scores, str) or not isinstance(scores, Iterable):
-            raise Refusal(f"scores is a list of the scores so far, such as [8], not {scores!r}.")
-        scores = [whole("A score", score) for score in scores]
-        if len(scores) >= self.players:
+        """The next player's best play, after turns that have scored `scores`, in order."""
+        scores = turns.whole_numbers("scores", scores, "the scores so far, such as [8]")
+        if len(scores) >= self.players * self.rounds:
             raise Refusal(f"All {self.players} players have gone. Give only the earlier scores.")
-        if impossible := set(scores) - set(self._scores.tolist()):
+        if impossible := set(scores) - self._merits.keys():
             raise Refusal(
-                f"No turn ends on a {self.score} of {min(impossible)} with the match still on. "
-                "Check the scores: a player who wins the box has won already."
+                f"No turn scores {min(impossible)} with the match still on. Check the scores: a "
+                "player who wins outright has won already."
             )
-        best = min(scores, default=np.inf)
-        return _turn(self, len(scores), best, scores.count(best))  # type: ignore[arg-type]
+        return _turn(self, scores)
 
     def value_at(self, position: Any, scores: Iterable[int] = ()) -> float:
         """The share of the player whose turn it is, before the dice are thrown."""
@@ -58,92 +61,80 @@ class Match:
         return self.turn(scores).advise(position, roll)
 
 
-def match(box: ShutTheBox, players: int = 2, score: str = "sum") -> Match:
-    """One turn each. Whoever wins the box wins at once; or else the lowest score, and ties share.
+def match(
+    turn: Rules,
+    players: int = 2,
+    score: str | None = None,
+    rounds: int = 1,
+    outright: bool | None = None,
+    fixed: Mapping[int, StrategyLike] | None = None,
+) -> Match:
+    """Each player has so many turns. The best total wins, and tied leaders share the win.
 
     Returns `.shares`, `.advise`, `.value_at` and `.turn`.
 
-    box: the rules, a `ShutTheBox(...)`
+    turn: a `ShutTheBox(...)`, or a `Game` for one player whose ends have whole scores
     players: from 2 to 8
-    score: how open tiles count: "sum", "count" or "digits"
+    score: what counts a turn; by default "sum" for a box, and a Game's own objective
+    rounds: turns for each player
+    outright: whether a turn that is won wins the match at once; by default it does for a box
+    fixed: such as {1: strategy}, which holds that seat to it, whatever the totals
 
     >>> round(dl.match(dl.ShutTheBox(one_die="low_sum")).shares[0], 4)
     0.5028
     """
-    if not isinstance(box, ShutTheBox):
-        raise Refusal(f"A match is played on a ShutTheBox(), not {box!r}. Use a two-player Game.")
-    players = whole("players", players, 2, 8)
-    table = box.table
-    lost = table.ended & ~table.won
-    scores, rank = np.unique(
-        box.score(one_of("score", score, box.scores))[lost], return_inverse=True
-    )
-    turns = len(scores) * players * (players - 1) // 2 + 1
-    if turns * len(table.target) > MOST_WORK:
-        raise Refusal(
-            f"This match takes {turns:,} solutions of {len(table.target):,} moves, and the limit "
-            f"is {MOST_WORK:,} moves in all. Use fewer players or tiles, or another score."
-        )
+    score = turns.score_name(turn, score)
+    players = whole("players", players, 2, turns.MOST_PLAYERS)
+    rounds = whole("rounds", rounds, 1, MOST_ROUNDS)
+    outright = isinstance(turn, ShutTheBox) if outright is None else flag("outright", outright)
 
-    # [seat, tied, score]: a leader's share, if `tied` players lead with that score before `seat`.
-    keeps = np.zeros((players + 1, players + 1, len(scores)))
-    keeps[players, 1:] = 1 / np.arange(1, players + 1)[:, None]
-    later = np.zeros((players + 1, len(scores), players))  # the same, for the later seats' shares
-    with progress(turns, "turns") as bar:
-        for seat in reversed(range(1, players)):
-            now = np.zeros_like(later)
-            for tied, best in _standings(seat, len(scores), len(table.won)):
-                value, chance = _play(box, rank, _pays(keeps[seat + 1], best, tied))
-                beats = np.where(np.arange(len(scores)) < best[:, None], chance, 0)
-                draws = chance[np.arange(len(best)), best]
-                trails = np.where(np.arange(len(scores)) > best[:, None], chance, 0).sum(axis=1)
-                now[tied, best] = beats @ later[1]
-                now[tied, best] += draws[:, None] * later[tied + 1, best]
-                now[tied, best] += trails[:, None] * later[tied, best]
-                now[tied, best, seat] = value
-                keeps[seat, tied, best] = draws * keeps[seat + 1, tied + 1, best]
-                keeps[seat, tied, best] += trails * keeps[seat + 1, tied, best]
-                bar.update(len(best))
-            later = now
-    value, chance = _play(box, rank, keeps[1, 1][None])  # any score puts the first seat in the lead
-    shares = (value[0], *(chance[0] @ later[1])[1:])
-    return Match(box, players, score, tuple(map(float, shares)), scores, keeps)
+    # The outcomes are the scores in order, and then any outright win.
+    table = turn.table
+    goes_on = ~(table.won[table.ended] & outright)
+    scores, rank = np.unique(turns.scores_of(turn, score)[goes_on], return_inverse=True)
+    outcome = np.full(len(goes_on), len(scores))
+    outcome[goes_on] = rank
+    merits = _merits(scores.tolist(), turns.is_for_points(score), rounds)
+
+    played = turns.as_turn(turn, outcome)
+    stages = engine.match_stages(players, rounds, max(merits.values(), default=0))
+    standings = sum(stage.size for stage in stages[:-1])
+    numbers = [stage.size * (stage.playing + 1) for stage in stages]
+    remedy = "Use fewer players or rounds, a smaller turn, or one with fewer different scores."
+    # Beside the stages themselves, one turn's work takes a few copies of the next.
+    turns.check_size("match", played, standings, sum(numbers) + 5 * max(numbers), remedy)
+
+    habits = dict[int, Array]()
+    for seat, odds in turns.fixed_odds(turn, score, players, fixed).items():
+        chances = chances_by(table, outcome, odds)
+        habits |= dict.fromkeys(range(seat, players * rounds, players), chances)
+    with progress(standings, "standings") as bar:
+        engine.solve(played, np.array(list(merits.values()), int), stages, habits, bar)
+    shares = tuple(stages[0].shares[0, :players].tolist())
+    return Match(turn, players, score, rounds, shares, merits, outcome, stages)
 
 
-def _standings(seat: int, scores: int, positions: int) -> Iterator[tuple[int, Array]]:
-    """How many players can be tied for the lead, with batches of the scores that they lead on."""
-    size = max(1, BATCH // positions)
-    for tied, first in product(range(1, seat + 1), range(0, scores, size)):
-        yield tied, np.arange(first, min(first + size, scores))
-
-
-def _pays(keeps: Array, best: Array, tied: int) -> Array:
-    """[case, score]: what a score is worth, if `tied` players lead with score number best[case]."""
-    rank = np.arange(keeps.shape[1])
-    best = best[:, None]
-    return np.select([rank < best, rank == best], [keeps[1], keeps[tied + 1]])
-
-
-def _play(box: ShutTheBox, rank: Array, pays: Array) -> tuple[Array, Array]:
-    """For each row of `pays`: the player's share, and the chance to end on each score."""
-    lost = ~box.table.won[box.table.ended]
-    payoffs = np.ones((len(pays), len(lost)))
-    payoffs[:, lost] = pays[:, rank]
-    many = solve_many(box, payoffs)
-    order = np.argsort(rank, kind="stable")
-    starts = np.searchsorted(rank[order], np.arange(pays.shape[1]))
-    return many.values, np.add.reduceat(
-        many.chances[:, np.flatnonzero(lost)[order]], starts, axis=1
-    )
+def _merits(scores: list[int], is_for_points: bool, rounds: int) -> dict[int, int]:
+    """Numbers from 0 up that add as the scores do, and of which more is always better."""
+    if rounds == 1:  # nothing is added, so only their order counts
+        steps = list(range(len(scores)))
+    else:
+        unit = turns.common_factor(score - scores[0] for score in scores)
+        steps = [(score - scores[0]) // unit for score in scores]
+    merits = steps if is_for_points else [steps[-1] - step for step in steps]
+    return dict(zip(scores, merits, strict=True))
 
 
 @lru_cache(maxsize=64)
-def _turn(played: Match, seat: int, best: float, tied: int) -> Solution:
-    box = played.rules
-    table = box.table
-    pays = _pays(played._keeps[seat + 1], np.searchsorted(played._scores, [best]), tied)[0]
-    by_score = dict(zip(played._scores.tolist(), pays.tolist(), strict=True))
-    score = box.score(played.score)
-    ends = np.flatnonzero(table.ended)
-    shares = {box.position(n): 1 if table.won[n] else by_score[score[n]] for n in ends}
-    return solve(box, shares.__getitem__)
+def _turn(played: Match, scores: tuple[int, ...]) -> Solution:
+    players = played.players
+    stage, later = played._stages[len(scores) : len(scores) + 2]
+    totals = [
+        sum(map(played._merits.__getitem__, scores[seat::players])) for seat in range(players)
+    ]
+    finished, playing = totals[: -stage.playing], totals[-stage.playing :]
+    best = max(finished, default=playing[-1] + stage.low[-2])
+    standing = engine.standing_of(playing, best, finished.count(best) or 1)
+    merits = np.array(list(played._merits.values()), int)
+    payoffs = engine.payoffs(stage, later, standing, merits, played._outcome.max() + 1)
+    return turns.played_for(played.rules, payoffs[played._outcome])

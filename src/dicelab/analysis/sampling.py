@@ -14,10 +14,11 @@ from dicelab.analysis.cells import moves_of
 from dicelab.analysis.space import players, space_of
 from dicelab.analysis.strategy import Strategy, StrategyLike, as_strategy, from_moves
 from dicelab.analysis.tallies import Counts, Means, Tally, objective_of, read_tally, with_aim
+from dicelab.cores import cores
 from dicelab.engines import passes
 from dicelab.engines.simulation import counts, scores
 from dicelab.engines.simulation import threads as by_game
-from dicelab.refusals import MOST_GAMES, Refusal, cores, one_of, whole
+from dicelab.refusals import MOST_GAMES, Refusal, one_of, whole
 from dicelab.rules import Objective, Rules
 from dicelab.table import Array
 

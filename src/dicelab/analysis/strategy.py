@@ -23,7 +23,8 @@ from dicelab.files.sheets import Source
 from dicelab.files.strategy_file import read_odds
 from dicelab.games.shut_the_box import ShutTheBox
 from dicelab.games.slips import without_chance
-from dicelab.refusals import Refusal, as_fraction, listed, need_signature, one_of, proportion
+from dicelab.reals import as_fraction
+from dicelab.refusals import Refusal, listed, need_signature, one_of, proportion
 from dicelab.rules import Objective, Rules, table_of
 from dicelab.table import Array
 

@@ -13,7 +13,8 @@ from dicelab.analysis.ladders import NEVER, Ladders
 from dicelab.analysis.rule_search import Choices, RuleSearch
 from dicelab.analysis.strategy import Strategy
 from dicelab.games.slips import without_chance
-from dicelab.refusals import Refusal, is_finite, listed, need_signature, show
+from dicelab.reals import is_finite
+from dicelab.refusals import Refusal, listed, need_signature, show
 from dicelab.rules import Objective, Rules, table_of
 from dicelab.table import Array
 

@@ -5,6 +5,7 @@ the same few operations on neighbouring numbers, so the compiler turns it into v
 Walking the table, with its unpredictable branches, is paid for once a row and not once a case.
 """
 
+from collections.abc import Iterator
 from functools import lru_cache
 from math import ceil
 
@@ -12,21 +13,45 @@ import numpy as np
 
 from dicelab.engines.passes import TIE
 from dicelab.jit import kernel
+from dicelab.progress import Watch, share_out
 from dicelab.table import Array, Table
 
-LANES = 64
+LANES, VECTOR = 64, 8  # cases that go together; and that fill the widest vector register
 MOST_BYTES = 250_000_000  # for each thread's rows
+# In moves times cases: the least that is worth a thread, and the most between chances for Ctrl-C.
+FEWEST_STEPS, MOST_STEPS = 1_000_000, 5_000_000
 
 
-def width_for(table: Table) -> int:
-    """How many cases go together."""
-    return int(np.clip(MOST_BYTES // (16 * len(table.won)), 1, LANES))
+def solve(
+    table: Table, column: Array, payoffs: Array, chances: Array, threads: int
+) -> Array | None:
+    """Each case's value, or None if a payoff is not finite. End e is paid payoffs[case, column[e]].
 
+    Unless it has no rows, `chances` is filled in with the chance of each of those payoffs.
+    """
+    arrays = *_arrays(table), column, table.start, TIE
+    values = np.empty(len(payoffs))
+    steps = len(table.target) + len(table.won)
+    if len(payoffs) * steps < FEWEST_STEPS:
+        threads = 1
+    each_threads_share = VECTOR * ceil(len(payoffs) / threads / VECTOR)
+    width = max(1, min(LANES, MOST_BYTES // (16 * len(table.won)), each_threads_share))
+    size = width * max(1, min(MOST_STEPS // steps, each_threads_share) // width)
 
-def solve(table: Table, payoffs: Array, values: Array, chances: Array) -> bool:
-    """Fill in `values`, and any `chances`. False if a payoff is not finite."""
-    width = min(width_for(table), 8 * ceil(len(payoffs) / 8) or 1)
-    return _solve(*_arrays(table), table.start, width, payoffs, values, chances)
+    def is_solved(cases: slice) -> bool:
+        some = np.ascontiguousarray(payoffs[cases], float)
+        return _solve(*arrays, width, some, values[cases], chances[cases])
+
+    def count_failures(batches: Iterator[range], watch: Watch) -> int:
+        for batch in batches:
+            if not is_solved(slice(batch.start, batch.stop)):
+                watch.stop = True
+                return 1
+        return 0
+
+    if len(payoffs) * steps < FEWEST_STEPS:
+        return values if is_solved(slice(None)) else None
+    return None if share_out(count_failures, len(payoffs), "cases", size, threads) else values
 
 
 @lru_cache(maxsize=2)
@@ -41,7 +66,9 @@ def _arrays(table: Table) -> tuple[tuple[Array, ...], Array]:
 def _solve(
     table: tuple[Array, ...],
     ends: Array,
+    column: Array,
     start: int,
+    tie: float,  # an argument, as numba's cache would miss a change to another file's constant
     width: int,
     payoffs: Array,
     values: Array,
@@ -54,7 +81,7 @@ def _solve(
         finite = True
         for end, position in enumerate(ends):
             for lane in range(width):  # any spare lanes repeat the last case
-                value[position, lane] = paid = payoffs[first + min(lane, cases - 1), end]
+                value[position, lane] = paid = payoffs[first + min(lane, cases - 1), column[end]]
                 finite &= paid - paid == 0
         if not finite:
             return False
@@ -62,10 +89,11 @@ def _solve(
         values[first : first + cases] = value[start, :cases]
         if len(chances):
             mass[:], mass[start] = 0, 1
-            _forward(*table, value, mass)
+            _forward(*table, tie, value, mass)
+            chances[first : first + cases] = 0
             for lane in range(cases):
                 for end, position in enumerate(ends):
-                    chances[first + lane, end] = mass[position, lane]
+                    chances[first + lane, column[end]] += mass[position, lane]
     return True
 
 
@@ -136,14 +164,24 @@ def _max(a: float, b: float) -> float:
 
 @kernel
 def _forward(
-    first_group: Array, chance: Array, first_move: Array, target: Array, value: Array, mass: Array
+    first_group: Array,
+    chance: Array,
+    first_move: Array,
+    target: Array,
+    tie: float,
+    value: Array,
+    mass: Array,
 ) -> None:
     """Each group's games go to the first move that is good enough, and `waiting` are the rest."""
     width = value.shape[1]
     here, waiting, enough = _rows(1, width)[0], _rows(1, width)[0], _rows(1, width)[0]
     for position in range(len(value) - 1, -1, -1):
+        is_reached = False
         for i in range(width):
             here[i] = mass[position, i]
+            is_reached |= here[i] > 0
+        if not is_reached:
+            continue
         for group in range(first_group[position], first_group[position + 1]):
             first = np.int64(first_move[group])
             after = np.int64(first_move[group + 1])
@@ -156,7 +194,7 @@ def _forward(
             _best_of(target, first, after, value, enough)
             for i in range(width):
                 waiting[i] = p * here[i]
-                enough[i] = enough[i] - TIE * abs(enough[i])
+                enough[i] = enough[i] - tie * abs(enough[i])
             for a in target[first:after]:
                 for i in range(width):
                     taken = waiting[i] if value[a, i] >= enough[i] else 0.0

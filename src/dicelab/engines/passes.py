@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dicelab.jit import kernel
-from dicelab.refusals import as_fraction
+from dicelab.progress import Watch
+from dicelab.reals import as_fraction
 from dicelab.table import Array, Table
 
 # Values this close, relative to their size, count as equal. Rounding errors are about 1e-15.
@@ -94,7 +95,7 @@ def with_size(table: Table, score: Array, value: Array, sign: int) -> Worth:
     return Worth(value, values(table, abs(score), odds))
 
 
-def estimate(table: Table, score: Array, sign: int, value: Array, watch: Array) -> None:
+def estimate(table: Table, score: Array, sign: int, value: Array, watch: Watch) -> None:
     """With loops, repeated passes bring a first guess `value` close to the best values."""
     _repeat(table.cuts, watch, value, score, *_arrays(table, sign, table.float_weight))
 
@@ -244,15 +245,15 @@ def _backward(
 
 
 @kernel
-def _repeat(cuts: Array, watch: Array, value: Array, score: Array, *arrays: Array) -> None:
+def _repeat(cuts: Array, watch: Watch, value: Array, score: Array, *arrays: Array) -> None:
     no_odds = np.empty(0, np.int64)
     for part in range(len(cuts) - 1):
         low, high = cuts[part], cuts[part + 1]
-        watch[1] += high - low
+        watch.done += high - low
         for _ in range(SWEEPS):
             before = value[low:high].sum()
             _compiled_backward(low, high, value, score, *arrays, no_odds)
-            if not abs(value[low:high].sum() - before) > 1e-7 * abs(before) or watch[0]:
+            if not abs(value[low:high].sum() - before) > 1e-7 * abs(before) or watch.stop:
                 break
 
 

@@ -15,8 +15,9 @@ import numpy as np
 import pandas as pd
 
 from dicelab.jit import kernel
-from dicelab.progress import progress, watched
-from dicelab.refusals import Refusal, as_fraction
+from dicelab.progress import Watch, progress, watched
+from dicelab.reals import as_fraction
+from dicelab.refusals import Refusal
 from dicelab.table import Array, Table
 
 MOST_PAIRS = 5_000_000  # of a position and a total, held at one time
@@ -72,7 +73,7 @@ def _push(
     one: Any,
     tail: float,
     negligible: float,
-    watch: Array,
+    watch: Watch,
 ) -> tuple[list[tuple[int, Any]], Any]:
     """The final totals with their chances, and the chance that is left; 2, if it gave up."""
     zero = one - one
@@ -84,7 +85,7 @@ def _push(
     left = one
     dropped = zero
     for _ in range(MOST_STEPS):
-        watch[1] += len(first)
+        watch.done += len(first)
         for position in range(len(first) - 2, -1, -1):
             if position not in waiting:
                 continue
@@ -101,8 +102,8 @@ def _push(
                         later = total + gain[move]
                         onward[later] = onward.get(later, zero) + share * chance[move]
                 held += len(onward)
-                watch[1] += len(totals)
-                if held > MOST_PAIRS or watch[0]:
+                watch.done += len(totals)
+                if held > MOST_PAIRS or watch.stop:
                     return list(empty.items()), one + one
             held -= len(totals)
         left = dropped
@@ -110,7 +111,7 @@ def _push(
             if position != OVER:
                 for share in totals.values():
                     left += share
-        if left <= tail or watch[1] > MOST_HANDED_ON:
+        if left <= tail or watch.done > MOST_HANDED_ON:
             break
     return list(waiting[OVER].items()), left
 

@@ -12,7 +12,8 @@ from scipy.sparse.csgraph import connected_components
 from dicelab.games import slips
 from dicelab.games.outcomes import Gain
 from dicelab.games.walk import Walk
-from dicelab.refusals import Refusal, as_fraction, blame, show
+from dicelab.reals import as_fraction
+from dicelab.refusals import Refusal, blame, show
 from dicelab.rules import Objective, Rules
 from dicelab.table import Array, Table, spans, starts
 
@@ -220,7 +221,10 @@ def _seats(player: Callable[[Any], int], positions: list[Any]) -> list[int]:
     try:
         for position in positions:
             if (seat := player(position)) not in (0, 1):
-                raise Refusal(f"it returned {show(seat)}, and the players are 0 and 1.")
+                raise Refusal(
+                    f"it returned {show(seat)}, and the players are 0 and 1. For more, write one "
+                    "player's turn, and give it to dl.match or dl.race."
+                )
             seats.append(seat)
     except Exception as error:
         raise blame(error, f"player({show(position)})") from error

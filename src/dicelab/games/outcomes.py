@@ -4,7 +4,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from dicelab.refusals import Refusal, is_finite
+from dicelab.reals import is_finite
+from dicelab.refusals import Refusal
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,8 @@ import psutil
 
 from dicelab.games.outcomes import End, Gain
 from dicelab.progress import progress
-from dicelab.refusals import Refusal, as_fraction, blame, is_finite, show
+from dicelab.reals import as_fraction, is_finite
+from dicelab.refusals import Refusal, blame, show
 
 MOST_POSITIONS, MOST_WALKED, MOST_BYTES = 2_500_000, 15_000_000, 800_000_000
 MOST_STEPS = 500_000  # from the start; a thin game grows slowly, and would be long in meeting those

@@ -8,8 +8,9 @@ from pathlib import Path
 from textwrap import fill
 from typing import Any
 
+from dicelab.cores import cores
 from dicelab.files.places import project
-from dicelab.refusals import Refusal, cores
+from dicelab.refusals import Refusal
 from dicelab.runner.plan import Step, find, make_plan, with_needs
 from dicelab.study.folder import MANIFEST, Folder
 

@@ -16,6 +16,7 @@ import nbformat
 from dicelab import brief
 from dicelab.brief import BRIEF
 from dicelab.files.disk import LOCK, write_whole
+from dicelab.progress import BARS_APART
 from dicelab.report.pages import write_notebook
 from dicelab.runner.execute import execute
 from dicelab.runner.plan import Step
@@ -81,6 +82,7 @@ def _run(
         told = {"file": notebook.path.name, "text": notebook.text, "needs": step.needs}
         brief.add(desk / "brief", told | {"folder": str(folder.path)})
         env = os.environ | env | {BRIEF: str(desk / "brief"), "DICELAB_RUN_DIR": str(folder.path)}
+        env[BARS_APART] = "1"  # so that `execute` can pass them on to the terminal
         env.pop("MPLBACKEND", None)  # any other backend drops the figures
         if len(names) > 1:  # BLAS's spare threads would spin on the core of the next notebook
             env.setdefault("OPENBLAS_NUM_THREADS", "1")

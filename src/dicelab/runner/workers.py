@@ -12,7 +12,8 @@ from threading import Event
 from typing import Any
 
 import dicelab
-from dicelab.refusals import Refusal, cores
+from dicelab.cores import cores
+from dicelab.refusals import Refusal
 from dicelab.report.index import write_report
 from dicelab.runner.grid import Job
 from dicelab.runner.steps import NO_BARS, NotebookFailed, run_steps

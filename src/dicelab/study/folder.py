@@ -25,7 +25,8 @@ from dicelab.files.disk import (
     write_whole,
 )
 from dicelab.files.places import SHIPPED
-from dicelab.refusals import Refusal, is_finite
+from dicelab.reals import is_finite
+from dicelab.refusals import Refusal
 
 FORMAT = 1
 MANIFEST = "manifest.json"

@@ -14,6 +14,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from dicelab.jit import kernel
+from dicelab.progress import Watch
 from dicelab.table import Array
 
 SOLVED, TOO_MUCH_WORK, TOO_LONG = range(3)
@@ -32,7 +33,12 @@ class Chain(NamedTuple):
 
 
 def eliminate(
-    chain: Chain, parts: Array, x: Array, forwards: bool, allowance: tuple[float, float], watch: Any
+    chain: Chain,
+    parts: Array,
+    x: Array,
+    forwards: bool,
+    allowance: tuple[float, float],
+    watch: Watch,
 ) -> tuple[int, int]:
     """Solve the components `parts` in turn, in `x`. Returns how many were, and why it stopped.
 
@@ -49,7 +55,7 @@ def _eliminate(
     forwards: bool,
     allowance: tuple[float, float],
     floats: bool,
-    watch: Any,
+    watch: Watch,
 ) -> tuple[int, int]:
     for done, part in enumerate(parts):
         low, high = chain.cuts[part], chain.cuts[part + 1]
@@ -67,7 +73,7 @@ def _eliminate(
 
 
 @register_jitable
-def _factor(chain: Chain, low: int, high: int, most_work: float, floats: bool, watch: Any) -> Any:
+def _factor(chain: Chain, low: int, high: int, most_work: float, floats: bool, watch: Watch) -> Any:
     """Rewrite each position's moves until none leads to an earlier position of the component.
 
     For position i, `place` and `share` list from start[2i] the earlier positions that were
@@ -140,8 +146,8 @@ def _factor(chain: Chain, low: int, high: int, most_work: float, floats: bool, w
         out[i] /= leave[i]
         if floats:
             stay[i] = steps / leave[i]
-        watch[1] += 1
-        if work > most_work or held > MOST_ENTRIES or watch[0]:
+        watch.done += 1
+        if work > most_work or held > MOST_ENTRIES or watch.stop:
             return TOO_MUCH_WORK, (start, place, share, leave)
     return SOLVED, (start, place, share, leave)
 

@@ -13,6 +13,7 @@ from scipy.sparse.linalg import LinearOperator, bicgstab
 from threadpoolctl import ThreadpoolController
 
 from dicelab.jit import kernel
+from dicelab.progress import Watch
 from dicelab.table import Array
 
 ROUNDING = 2.0**-53
@@ -31,8 +32,8 @@ class Equations:
         # Values are taken as differences from their neighbours', which loses far less to rounding.
         self.form = (self.leave, 0.0) if forwards else (out, 1.0)
 
-    def solve(self, b: Array, tolerance: float, watch: Array) -> Array | None:
-        """x, within a relative `tolerance` at every position; or None. `watch[0]` stops it."""
+    def solve(self, b: Array, tolerance: float, watch: Watch) -> Array | None:
+        """x, within a relative `tolerance` at every position; or None. `watch.stop` stops it."""
         self.watch = watch
         # An iteration that blows up fails the tests below. BLAS's threads gain nothing on vectors,
         # and on a busy machine they wait for one another.
@@ -77,7 +78,7 @@ class Equations:
         """BiCGSTAB, helped by Gauss-Seidel sweeps, with each error measured against `scale`."""
 
         def smoothed(v: Array) -> Array:
-            if self.watch[0]:
+            if self.watch.stop:
                 raise InterruptedError
             return _sweep(*self.rows, self.leave, v) / scale
 

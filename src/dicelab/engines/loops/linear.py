@@ -25,7 +25,7 @@ from scipy.sparse.linalg import spilu
 
 from dicelab.engines.loops.elimination import SOLVED, TOO_LONG, Chain, eliminate
 from dicelab.engines.loops.iteration import Equations
-from dicelab.progress import watched
+from dicelab.progress import new_watch, watched
 from dicelab.refusals import Refusal
 from dicelab.table import Array
 
@@ -57,7 +57,8 @@ def solve(chain: Chain, known: Array, forwards: bool, bar: Any, most_work: float
     if x.dtype != object:
         _solve_in_floats(chain, x, forwards, TOLERANCE, bar)
         return x
-    _, outcome = eliminate(chain, _in_turn(chain, forwards), x, forwards, (most_work, 0), [0, 0])
+    parts = _in_turn(chain, forwards)
+    _, outcome = eliminate(chain, parts, x, forwards, (most_work, 0), new_watch())
     if outcome != SOLVED:
         raise BeyondFloats
     bar.update(len(x))

@@ -8,6 +8,7 @@ throw the dice.
 import numpy as np
 
 from dicelab.jit import kernel
+from dicelab.progress import Watch
 from dicelab.table import Array
 
 EXPLORE = 0.1  # the share of choices made at random
@@ -33,7 +34,7 @@ def play(
     start: int,
     longest: int,
     table: tuple[Array, ...],
-    watch: Array,
+    watch: Watch,
 ) -> bool:
     """Play the games, counting them in `watch`. False if one lasts over `longest` moves.
 
@@ -43,7 +44,7 @@ def play(
     first_group, weight, ways, first_move, target, sign, score, patience = table
     path = np.empty(longest, np.int64)
     rolled = np.empty(longest, np.int64)
-    while watch[1] < games and not watch[0]:
+    while watch.done < games and not watch.stop:
         here = start
         turns = 0
         while ways[here]:
@@ -74,7 +75,7 @@ def play(
             visits[here] += 1
             before = 0.0 if np.isnan(estimate[here]) else estimate[here]
             estimate[here] = before + (seen - before) / visits[here] ** FORGET
-        watch[1] += 1
+        watch.done += 1
     return True
 
 

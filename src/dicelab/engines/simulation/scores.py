@@ -7,8 +7,9 @@ import numpy as np
 from numpy.random import SeedSequence
 
 from dicelab.engines.simulation import tracks
-from dicelab.engines.simulation.threads import CHUNK, Chunks, share_out
+from dicelab.engines.simulation.threads import CHUNK, Chunks, play_in_chunks
 from dicelab.jit import kernel
+from dicelab.progress import Watch
 from dicelab.table import Array, Table
 
 
@@ -52,18 +53,18 @@ def total_scores(
     opening = table.through_gains(scoring.score)[table.start]
     pool = _Pool(1)
 
-    def work(chunks: Chunks, stop: Array) -> int:
+    def work(chunks: Chunks, watch: Watch) -> int:
         wins = 0
         for first, size, state in chunks:
             totals = np.zeros(size)
-            wins += tracks.add_scores(*course, state, totals, stop)
+            wins += tracks.add_scores(*course, state, totals, watch)
             mean = totals.mean(keepdims=True)
             pool.add(
                 first, Moments(np.array([size]), opening + mean, size * totals.var(keepdims=True))
             )
         return wins
 
-    wins = share_out(work, games, seed, threads)
+    wins = play_in_chunks(work, games, seed, threads)
     return wins, pool.moments
 
 
@@ -91,15 +92,15 @@ def tally_scores(
     rows = row.max(initial=-1) + 1
     pool = _Pool(rows)
 
-    def work(chunks: Chunks, stop: Array) -> int:
+    def work(chunks: Chunks, watch: Watch) -> int:
         for first, size, state in chunks:
             openings = entrances[np.searchsorted(edges, np.arange(first, first + size), "right")]
             moments = _no_games(rows)
-            tracks.tally_scores(*course, row_at, openings, state, tuple(moments), stop)
+            tracks.tally_scores(*course, row_at, openings, state, tuple(moments), watch)
             pool.add(first, moments)
         return 0
 
-    share_out(work, int(edges[-1]), seed, threads)
+    play_in_chunks(work, int(edges[-1]), seed, threads)
     return pool.moments
 
 

@@ -5,14 +5,13 @@ results are sums of integers. So it does not matter which thread plays which chu
 """
 
 from collections.abc import Callable, Iterator
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
 from numpy.random import SeedSequence
 
 from dicelab.engines.simulation import strides, tracks
-from dicelab.progress import progress, watched
+from dicelab.progress import Watch, share_out
 from dicelab.table import Array, Table
 
 CHUNK = 2**18
@@ -25,10 +24,10 @@ def count_wins(table: Table, chance: Array, games: int, seed: SeedSequence, thre
     track, start, stride = strides.lay(table, chance, games)
     sprint = max(1, SPRINT // stride)
 
-    def work(chunks: Chunks, stop: Array) -> int:
-        return sum(tracks.count_wins(track, start, n, dice, sprint, stop) for _, n, dice in chunks)
+    def work(chunks: Chunks, watch: Watch) -> int:
+        return sum(tracks.count_wins(track, start, n, dice, sprint, watch) for _, n, dice in chunks)
 
-    return share_out(work, games, seed, threads)
+    return play_in_chunks(work, games, seed, threads)
 
 
 def count_uses(
@@ -43,7 +42,7 @@ def count_uses(
     edges = np.cumsum([0, *extra[boosted], games])  # entrance e has games edges[e] to edges[e + 1]
     depth = int(table.depth.max())
 
-    def work(chunks: Chunks, stop: Array) -> Array:
+    def work(chunks: Chunks, watch: Watch) -> Array:
         """Losses and wins for each index of the track, and below those for each entrance."""
         counts = np.zeros((len(track) + len(entrances), 2), np.int64)
         for first, size, state in chunks:
@@ -51,29 +50,30 @@ def count_uses(
             cuts = np.clip(edges[low - 1 : high + 1] - first, 0, size)
             starts = np.repeat(entrances[low - 1 : high], np.diff(cuts))
             results = np.empty_like(starts)
-            tracks.count_uses(track, starts, state, depth, counts, results, stop)
+            tracks.count_uses(track, starts, state, depth, counts, results, watch)
             wins = np.add.reduceat(results == tracks.WON, cuts[:-1], dtype=np.int64)
             counts[len(track) :][low - 1 : high] += np.column_stack([np.diff(cuts) - wins, wins])
         return counts
 
-    counts = share_out(work, int(edges[-1]), seed, threads)
+    counts = play_in_chunks(work, int(edges[-1]), seed, threads)
     move = np.concatenate([move_at, boosted, [-1]])
     by_move = np.zeros((len(chance), 2), np.int64)
     np.add.at(by_move, move[move >= 0], counts[move >= 0])
     return by_move.sum(axis=1), by_move[:, 1]
 
 
-def share_out(work: Callable[..., Any], games: int, seed: SeedSequence, threads: int) -> Any:
-    """Run `work` on each thread, all drawing chunks from one queue, and add up the results."""
-    queue = iter(range(0, games, CHUNK))
+def play_in_chunks(work: Callable[..., Any], games: int, seed: SeedSequence, threads: int) -> Any:
+    """Run `work` on each thread, and add up the results. Each chunk comes with its own dice."""
 
-    def chunks(watch: Array) -> Chunks:
-        for first in takewhile(lambda _: not watch[0], queue):
-            size = min(CHUNK, games - first)
-            stream = SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, first // CHUNK))
-            yield first, size, tracks.new_state(stream)
-            watch[1] += size
+    def with_dice(batches: Iterator[range]) -> Chunks:
+        for batch in batches:
+            key = (*seed.spawn_key, batch.start // CHUNK)
+            yield (
+                batch.start,
+                len(batch),
+                tracks.new_state(SeedSequence(seed.entropy, spawn_key=key)),
+            )
 
-    threads = min(threads, games // CHUNK + 1)
-    with progress(games, "games") as bar:
-        return watched(lambda watch: work(chunks(watch), watch), bar, threads)
+    return share_out(
+        lambda some, watch: work(with_dice(some), watch), games, "games", CHUNK, threads
+    )

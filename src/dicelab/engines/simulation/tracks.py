@@ -16,6 +16,7 @@ unsigned throughout, which spares numba's test for negative ones.
 import numpy as np
 
 from dicelab.jit import kernel
+from dicelab.progress import Watch
 from dicelab.table import Array
 
 LOST, WON = 0, 4
@@ -161,8 +162,10 @@ def _turn(track: Array, place: int, draw: int) -> np.uint64:
 
 
 @kernel
-def count_wins(track: Array, start: int, games: int, state: Array, sprint: int, stop: Array) -> int:
-    """Finished games are swept out after every `sprint` look-ups. Setting `stop[0]` ends it."""
+def count_wins(
+    track: Array, start: int, games: int, state: Array, sprint: int, watch: Watch
+) -> int:
+    """Finished games are swept out after every `sprint` look-ups. Setting `watch.stop` ends it."""
     places = np.empty(BLOCK, np.uint32)
     words = np.empty(BLOCK // 2, np.uint64)
     draws = words.view(np.uint32)
@@ -170,7 +173,7 @@ def count_wins(track: Array, start: int, games: int, state: Array, sprint: int, 
     for first in range(0, games, BLOCK):
         playing = min(BLOCK, games - first)
         places[:] = start
-        while playing and not stop[0]:
+        while playing and not watch.stop:
             for _ in range(sprint):
                 fill(state, words[: (playing + 1) // 2])
                 for i in range(playing):
@@ -192,7 +195,7 @@ def count_uses(
     depth: int,
     counts: Array,
     results: Array,
-    stop: Array,
+    watch: Watch,
 ) -> None:
     """Play a game from each of `starts`, for at most `depth` moves.
 
@@ -211,7 +214,7 @@ def count_uses(
             places[game] = starts[first + game]
             games[kept] = game
             kept += u64(places[game] > WON)
-        while kept and not stop[0]:
+        while kept and not watch.stop:
             playing = np.int64(kept)
             kept = u64(0)
             fill(state, words[: (playing + 1) // 2])
@@ -229,7 +232,7 @@ def count_uses(
 
 @kernel
 def note_turns(
-    track: Array, start: int, games: int, state: Array, trail: Array, watch: Array
+    track: Array, start: int, games: int, state: Array, trail: Array, watch: Watch
 ) -> int:
     """Fill `trail` with the turns of one game after another, and return how many there were."""
     words = np.empty(BLOCK // 2, np.uint64)
@@ -238,8 +241,8 @@ def note_turns(
     for turn in range(len(trail)):
         if place <= WON:
             place = start
-            watch[1] += 1
-        if watch[1] == games or start <= WON or watch[0]:
+            watch.done += 1
+        if watch.done == games or start <= WON or watch.stop:
             return turn
         if turn % BLOCK == 0:
             fill(state, words)
@@ -262,7 +265,7 @@ def add_scores(
     start: int,
     state: Array,
     results: Array,
-    stop: Array,
+    watch: Watch,
 ) -> int:
     """Fill `results` with the totals of so many games, and return how many of them were won.
 
@@ -279,7 +282,7 @@ def add_scores(
         playing = min(BLOCK, len(results) - first)
         places[:] = start
         totals[:] = 0
-        while playing and not stop[0]:
+        while playing and not watch.stop:
             for _ in range(2):  # turns between two sweeps for finished games
                 if wasteful:
                     fill(state, words[: (playing + 1) // 2])
@@ -312,7 +315,7 @@ def tally_scores(
     openings: Array,
     state: Array,
     moments: tuple[Array, Array, Array],
-    stop: Array,
+    watch: Watch,
 ) -> None:
     """Credit each row that a game uses with all that is scored from its first use on.
 
@@ -329,7 +332,7 @@ def tally_scores(
         at = np.int64(openings[game])
         place = start
         length = 0
-        while (at or place > WON) and not stop[0]:
+        while (at or place > WON) and not watch.stop:
             if not at:
                 if drawn == BLOCK:
                     fill(state, words)

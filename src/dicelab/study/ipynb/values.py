@@ -11,7 +11,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dicelab.refusals import Refusal, is_finite, one_of, whole
+from dicelab.reals import is_finite
+from dicelab.refusals import Refusal, one_of, whole
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 MADE_FROM_TEXT: dict[Any, tuple[Any, str]] = {
