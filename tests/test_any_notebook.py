@@ -109,7 +109,7 @@ def test_a_path_means_that_file(tmp_path, capsys, monkeypatch):
 
 
 @pytest.mark.parametrize("folder", ["notebooks", "notebooks/a_pub", "notebooks/the_pub"])
-@pytest.mark.parametrize("name", ["evening", "2_exact"])
+@pytest.mark.parametrize("name", ["farkle", "2_exact"])
 def test_a_name_means_the_projects_notebook_or_else_ours(name, folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     notebook(tmp_path / "notebooks/orchard/1_strategies.ipynb", "a = 1")
@@ -132,8 +132,8 @@ def test_one_of_ours_builds_on_the_projects_copy(tmp_path, monkeypatch):
 
 
 def test_a_value_that_one_notebook_of_a_study_cannot_take_names_it(capsys):
-    assert main(["run", "beyond", "-p", "players", "4"]) == 2
-    assert "In evening, players must be from 2 to 3" in capsys.readouterr().err
+    assert main(["run", "beyond", "-p", "goal", "100"]) == 2
+    assert "In farkle, goal must be from 500 to 20,000" in capsys.readouterr().err
 
 
 def test_adding_a_notebook_is_adding_one_file(tmp_path, monkeypatch):

@@ -20,7 +20,7 @@ CASES = {
     "4_final_run": ("games = 10_000", "games = 10; boost_to = 0"),
     "5_audit": ("reruns = 3", "reruns = 0"),
     "7_patterns": ("tries = 20", "tries = 30"),
-    "evening": ("tiles = 5; rounds = 2; limit = 8", "players = 2"),
+    "farkle": ("goal = 600; pig_goal = 10", "opening = 300; finish = 'round'"),
     "luck_and_skill": ("goal = 12; games = 300", "tiles = 7"),
     "yahtzee": ("games = 100", "forced_joker = True"),
     "6_house_rules": ("tiles = 7; exceptions = 2", "tiles = 6; one_die = 'low_sum'"),
@@ -29,7 +29,7 @@ CASES = {
     "your_own_game": ("goal = 12; games = 10_000", "goal = 10"),
     "when_to_stop": ("goal = 12", "goal = 10"),
     "variants": ("tiles = 5", "tiles = 4"),
-    "match": ("tiles = 6; players = 3", "tiles = 5"),
+    "match": ("tiles = 6; players = 3; rounds = 2; limit = 8", "tiles = 5; max_score_to_win = 1"),
     "why_fullest": ("checked_fruit = 2; big_trees = 2; big_fruit = 3", "checked_fruit = 1"),
     "which_test": ("reruns = 2; big_tiles = 6; big_reruns = 1", "big_tiles = 7"),
     "learning": ("tiles = 5; games = 1000; seeds = 1", "tiles = 6"),
@@ -126,7 +126,9 @@ def test_repeating_and_skipping_cells(name, student, tmp_path):
     me.run(me.body[-1].source)  # the opening cell is skipped
     me.works(me.opening)
     if name != "your_own_game":  # which saves nothing
-        assert "Nothing is saved" in me.run(me.cell("run.save"))[1]
+        # Either the guard declines, or a check in that cell stops it first.
+        error = me.run(me.cell("run.save"))[1].splitlines()[-1]
+        assert "has not run in its turn" in error or "This card is for" in error
         for cell in me.body[::-1]:
             me.run(cell)
     assert Folder(tmp_path).steps() == saved

@@ -182,7 +182,7 @@ def test_the_score_counts_every_gain_and_the_end(seed):
         ("Ann,45678", "Ann,4567", "row 4: the game stands at 4 5 6 7 8, not 4 5 6 7"),
         ("12,3+9", "13,4+9", "row 2: at 1 2 3 4 5 6 7 8 9 the roll 13"),
         ("2,007", "1,007", "row 5: game 1 is Ann's"),
-        ("3,1+2", "three,1+2", "row 3: TotalRolled is 'three'"),
+        ("3,1+2", "three,1+2", "row 3: Roll is 'three'"),
         (
             "45678,2,",
             "45678,2,4",

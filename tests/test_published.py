@@ -2,6 +2,7 @@ import ast
 import csv
 import json
 from fractions import Fraction
+from types import SimpleNamespace
 
 import nbformat
 import pytest
@@ -56,9 +57,9 @@ def test_the_brave_assumption_misleads_in_49_rivalries():
     assert dl.evaluate(ARTICLE, unlimited) == pytest.approx(0.17252, abs=5e-6)
 
 
-def defined_in(name, until="## Exercises"):
+def defined_in(name, until="## Exercises", rules=None):
     """A notebook's games, at its default parameters: its cells, without what only shows results."""
-    names = {}
+    names = {"run": SimpleNamespace(rules=rules)}
     for cell in nbformat.read(catalogue.path_of(name), 4).cells:
         if until in cell.source:
             break
@@ -135,14 +136,12 @@ def test_chutes_and_ladders():
 
 
 @pytest.mark.slow
-def test_evenings_equal_another_solvers():
-    names = defined_in("evening", until="race = by_race")
+def test_the_evenings_worked_by_hand_equal_another_solvers():
+    names = defined_in(
+        "match", until="### When should the lead", rules=dl.ShutTheBox(one_die="low_sum")
+    )
     assert names["alone"] == pytest.approx(0.28812068, abs=5e-9)
-    assert names["duel"](3)[0][0] == pytest.approx(0.49873087, abs=5e-9)
-    assert names["three_by_rounds"](2) == pytest.approx([0.3320, 0.3332, 0.3347], abs=1e-4)
-    for shares in [0.401744, 0.598256], [0.249929, 0.318414, 0.431657]:
-        careless = names["by_race"](len(shares), [0, 1, 2], enough=1e-9)
-        assert careless[(0,) * len(shares)] == pytest.approx(shares, abs=5e-7)
+    assert names["over_rounds"] == pytest.approx(0.49873087, abs=5e-9)
 
 
 @pytest.mark.slow

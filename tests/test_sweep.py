@@ -213,9 +213,9 @@ def test_the_whole_grid_is_checked_first(content, message, tmp_path, capsys):
 @pytest.mark.parametrize(
     ("lines", "meant"),
     [
-        ("\tseed: [1, 2]\n\tengine: COUNTS", [(1, "counts"), (2, "counts")]),
-        ("  seed: 1\n\tengine:\tgames", [(1, "games")]),
-        ("\xa0\xa0seed:\xa01\r\n  engine: \u201cgames\u201d", [(1, "games")]),
+        ("\tseed: [1, 2]\n\ttest: FISHER", [(1, "fisher"), (2, "fisher")]),
+        ("  seed: 1\n\ttest:\tbayes", [(1, "bayes")]),
+        ("\xa0\xa0seed:\xa01\r\n  test: \u201cbayes\u201d", [(1, "bayes")]),
         ("  games: [100,200]\n  boosts: [[50,500]]", [(100, [50, 500]), (200, [50, 500])]),
         (
             "  one_die_optional: [no, off]\n  max_tiles_per_move: [~, 2]",

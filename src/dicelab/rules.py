@@ -34,6 +34,12 @@ class Rules(ABC, Pickled):
     players = 1
     objective: Objective | None = "win"  # what it is played for, unless a call names something else
     walked: ClassVar[bool] = False  # whether Python has been through every move already
+    is_for_a_team: ClassVar[bool] = False  # whether several people may take turns in one game
+
+    @property
+    def has_twin_situations(self) -> bool:
+        """Whether two of its rival groups can read alike, with the same position and roll."""
+        return False
 
     @abstractmethod
     def size(self) -> float:

@@ -21,14 +21,14 @@ from dicelab.table import Array
 _PARTS = re.compile(r"""'(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*"|, |\w+|.""", re.DOTALL)
 
 
-def plain(cell: Any) -> Any:
+def none_if_empty(cell: Any) -> Any:
     """None, for any of pandas's ways to say that a cell is empty."""
     return None if cell is pd.NA or (isinstance(cell, float) and cell != cell) else cell
 
 
 def written(value: Any) -> str:
     """The same for a value, and for what comes back of it from a CSV file, in any process."""
-    text = "" if plain(value) is None else str(value)
+    text = "" if none_if_empty(value) is None else str(value)
     # pandas may make 7 a float, or miss a float's last digit.
     with suppress(ArithmeticError, ValueError):
         return f"{float(text):.14g}" if Decimal(text) % 1 else str(int(Decimal(text)))
@@ -65,7 +65,7 @@ class Codes:
         return codes
 
     def find(self, cell: Any) -> int | None:
-        cell = plain(cell)
+        cell = none_if_empty(cell)
         return self.by_value[cell] if cell in self.by_value else self.by_text.get(written(cell))
 
 
@@ -81,7 +81,7 @@ def find_moves(game: Rules, rows: pd.DataFrame) -> Array:
     for name, read, own in zip(game.columns[:3], readers, ours, strict=True):
         find = cache(Codes({read(code): code for code in np.unique(own).tolist()}).find)
         theirs.append(list(map(find, rows[name].tolist())))
-    if getattr(game, "one_die_optional", False):  # a total reads the same from one die and two
+    if game.has_twin_situations:
         ours.append(np.arange(len(moves)) + 1)
         theirs.append(rows.get("StrategyNum", np.zeros(len(rows))))
     found = pd.MultiIndex.from_arrays(ours).get_indexer(pd.MultiIndex.from_arrays(theirs))

@@ -8,12 +8,11 @@ import pandas as pd
 
 from dicelab.analysis import goals
 from dicelab.analysis.audit import judge
-from dicelab.analysis.cells import Codes, plain, written
+from dicelab.analysis.cells import Codes, none_if_empty, written
 from dicelab.analysis.space import describe_moves
 from dicelab.engines import passes
 from dicelab.files.log_file import read_log
 from dicelab.files.sheets import Source, opened
-from dicelab.games.orchard import Orchard
 from dicelab.games.shut_the_box import ShutTheBox
 from dicelab.refusals import Refusal, listed
 from dicelab.rules import Objective, Rules, table_of
@@ -100,11 +99,11 @@ def _follow(game: Rules, rows: pd.DataFrame, headings: list[str]) -> tuple[Array
         return made, int(table.landing[table.target[made]])
 
     labelled = "Game" in rows
-    labels = map(plain, rows.Game.tolist()) if labelled else [None] * len(rows)
+    labels = map(none_if_empty, rows.Game.tolist()) if labelled else [None] * len(rows)
     # A game belongs to one player, unless it is for two, or for a team.
-    is_solo = "Player" in rows and game.players == 1 and not isinstance(game, Orchard)
-    players = map(plain, rows.Player.tolist()) if is_solo else [None] * len(rows)
-    columns = [map(plain, rows[name].tolist()) for name in headings]
+    is_solo = "Player" in rows and game.players == 1 and not game.is_for_a_team
+    players = map(none_if_empty, rows.Player.tolist()) if is_solo else [None] * len(rows)
+    columns = [map(none_if_empty, rows[name].tolist()) for name in headings]
     reached = dict[Any, tuple[int, Any, int]]()  # each game's first row, player and position
     moves = []
     games = []

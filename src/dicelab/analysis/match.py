@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dicelab.analysis import turn as turns
+from dicelab.analysis import multiplayer
 from dicelab.analysis.exact import Solution
 from dicelab.analysis.strategy import StrategyLike
 from dicelab.engines import rounds as engine
@@ -42,7 +42,7 @@ class Match:
 
     def turn(self, scores: Iterable[int] = ()) -> Solution:
         """The next player's best play, after turns that have scored `scores`, in order."""
-        scores = turns.whole_numbers("scores", scores, "the scores so far, such as [8]")
+        scores = multiplayer.whole_numbers("scores", scores, "the scores so far, such as [8]")
         if len(scores) >= self.players * self.rounds:
             raise Refusal(f"All {self.players} players have gone. Give only the earlier scores.")
         if impossible := set(scores) - self._merits.keys():
@@ -83,29 +83,29 @@ def match(
     >>> round(dl.match(dl.ShutTheBox(one_die="low_sum")).shares[0], 4)
     0.5028
     """
-    score = turns.score_name(turn, score)
-    players = whole("players", players, 2, turns.MOST_PLAYERS)
+    score = multiplayer.score_name(turn, score)
+    players = whole("players", players, 2, multiplayer.MOST_PLAYERS)
     rounds = whole("rounds", rounds, 1, MOST_ROUNDS)
     outright = isinstance(turn, ShutTheBox) if outright is None else flag("outright", outright)
 
     # The outcomes are the scores in order, and then any outright win.
     table = turn.table
     goes_on = ~(table.won[table.ended] & outright)
-    scores, rank = np.unique(turns.scores_of(turn, score)[goes_on], return_inverse=True)
+    scores, rank = np.unique(multiplayer.scores_of(turn, score)[goes_on], return_inverse=True)
     outcome = np.full(len(goes_on), len(scores))
     outcome[goes_on] = rank
-    merits = _merits(scores.tolist(), turns.is_for_points(score), rounds)
+    merits = _merits(scores.tolist(), multiplayer.is_for_points(score), rounds)
 
-    played = turns.as_turn(turn, outcome)
+    played = multiplayer.as_turn(turn, outcome)
     stages = engine.match_stages(players, rounds, max(merits.values(), default=0))
     standings = sum(stage.size for stage in stages[:-1])
     numbers = [stage.size * (stage.playing + 1) for stage in stages]
     remedy = "Use fewer players or rounds, a smaller turn, or one with fewer different scores."
     # Beside the stages themselves, one turn's work takes a few copies of the next.
-    turns.check_size("match", played, standings, sum(numbers) + 5 * max(numbers), remedy)
+    multiplayer.check_size("match", played, standings, sum(numbers) + 5 * max(numbers), remedy)
 
     habits = dict[int, Array]()
-    for seat, odds in turns.fixed_odds(turn, score, players, fixed).items():
+    for seat, odds in multiplayer.fixed_odds(turn, score, players, fixed).items():
         chances = chances_by(table, outcome, odds)
         habits |= dict.fromkeys(range(seat, players * rounds, players), chances)
     with progress(standings, "standings") as bar:
@@ -119,7 +119,7 @@ def _merits(scores: list[int], is_for_points: bool, rounds: int) -> dict[int, in
     if rounds == 1:  # nothing is added, so only their order counts
         steps = list(range(len(scores)))
     else:
-        unit = turns.common_factor(score - scores[0] for score in scores)
+        unit = multiplayer.common_factor(score - scores[0] for score in scores)
         steps = [(score - scores[0]) // unit for score in scores]
     merits = steps if is_for_points else [steps[-1] - step for step in steps]
     return dict(zip(scores, merits, strict=True))
@@ -137,4 +137,4 @@ def _turn(played: Match, scores: tuple[int, ...]) -> Solution:
     standing = engine.standing_of(playing, best, finished.count(best) or 1)
     merits = np.array(list(played._merits.values()), int)
     payoffs = engine.payoffs(stage, later, standing, merits, played._outcome.max() + 1)
-    return turns.played_for(played.rules, payoffs[played._outcome])
+    return multiplayer.played_for(played.rules, payoffs[played._outcome])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dicelab.analysis import turn as turns
+from dicelab.analysis import multiplayer
 from dicelab.analysis.exact import Solution
 from dicelab.analysis.strategy import StrategyLike
 from dicelab.engines import passes, races, rounds
@@ -47,7 +47,7 @@ class Race:
         if not playing or in_order[0] >= self._course.goal:
             raise Refusal(f"With those totals, seat {seat} has no turn to play. Check them.")
         payoffs = self._course.payoffs(seat, in_order, playing)
-        return turns.played_for(self.rules, payoffs[self._outcome])
+        return multiplayer.played_for(self.rules, payoffs[self._outcome])
 
     def value_at(self, position: Any, totals: Iterable[int], seat: int = 0) -> float:
         """The share of the player whose turn it is, before the dice are thrown."""
@@ -63,7 +63,7 @@ class Race:
         """The totals in units, from the mover's on; and how many have a turn still to come."""
         course = self._course
         seat = whole("seat", seat, 0, self.players - 1)
-        totals = turns.whole_numbers("totals", totals, "the seats' totals, such as (0, 200)")
+        totals = multiplayer.whole_numbers("totals", totals, "the seats' totals, such as (0, 200)")
         if len(totals) != self.players or any(own < 0 or own % self._unit for own in totals):
             raise Refusal(
                 f"Give a total for each of the {self.players} seats, each a multiple of "
@@ -112,24 +112,24 @@ def race(
     >>> round(dl.race(dl.ShutTheBox(one_die="low_sum"), goal=45).shares[0], 4)
     0.4019
     """
-    score = turns.score_name(turn, score)
+    score = multiplayer.score_name(turn, score)
     goal = whole("goal", goal, 1)
-    players = whole("players", players, 2, turns.MOST_PLAYERS)
+    players = whole("players", players, 2, multiplayer.MOST_PLAYERS)
     one_of("finish", finish, FINISHES)
     opening = whole("opening", opening, 0, goal)
-    drops_out = not turns.is_for_points(score)
+    drops_out = not multiplayer.is_for_points(score)
     if drops_out and (finish != "at once" or opening):
         raise Refusal(
             "finish and opening are for a race for points. For a penalty, leave them out."
         )
-    scores = turns.scores_of(turn, score)
+    scores = multiplayer.scores_of(turn, score)
     if scores.min() < 0:
         raise Refusal(
             f"This turn can score {scores.min()}, and in a race no score may be negative: give "
             "that end 0, or play a match."
         )
 
-    unit = turns.common_factor(scores)
+    unit = multiplayer.common_factor(scores)
     steps, least = -(-goal // unit), -(-opening // unit)  # rounded up
     scores //= unit
     if finish == "at once":  # how far past the goal makes no difference
@@ -139,16 +139,16 @@ def race(
     closing = [] if finish == "at once" else rounds.closing_stages(players, steps, scores.max())
     course = Course(players, steps, scores, least, drops_out, finish, seats, closing)
 
-    played = turns.as_turn(turn, outcome)
+    played = multiplayer.as_turn(turn, outcome)
     standings = seats * (steps + drops_out) ** players
     last_turns = sum(stage.size for stage in closing[:-1])
     # Beside the shares, we hold a list of the standings, and a few copies of the last turns'.
     numbers = players * (prod(course.shape) + 5 * last_turns) + 2 * standings // seats
     remedy = "Lower the goal or the number of players, or use a smaller turn or rounder scores."
-    turns.check_size("race", played, REPLIES * standings + last_turns, numbers, remedy)
+    multiplayer.check_size("race", played, REPLIES * standings + last_turns, numbers, remedy)
     course.scores = scores.astype(int)
 
-    odds = turns.fixed_odds(turn, score, players, fixed)
+    odds = multiplayer.fixed_odds(turn, score, players, fixed)
     habits = {seat: _habit(turn.table, outcome, course, own) for seat, own in odds.items()}
     _need_scoring(turn.table, outcome, course, habits)
     with progress(standings + last_turns, "standings") as bar:

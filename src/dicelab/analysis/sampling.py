@@ -168,7 +168,7 @@ def boost(
     50
     """
     name = objective_of(tally)
-    if objective is None and not name.startswith("function"):
+    if objective is None and name in goals.MEASURES:
         objective = name
     objective = goals.chosen(game, objective)
     if goals.name_of(objective) != name:

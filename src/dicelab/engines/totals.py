@@ -54,8 +54,10 @@ def distribution(
     # Round a loop, totals spread without end. All that is dropped comes to half the tail at most.
     negligible = 0.0 if table.cuts is None else tail / 2 / MOST_HANDED_ON
     with progress(None, "steps") as bar:
-        finals, left = watched(partial(push, int(landing[start]), one, tail, negligible), bar)
-    if left > tail:
+        is_done, finals, left = watched(
+            partial(push, int(landing[start]), one, tail, negligible), bar
+        )
+    if not is_done:
         raise Refusal(
             f"This distribution passes a limit: {MOST_PAIRS:,} pairs of a position and a score at "
             f"a time, {MOST_HANDED_ON:,} in all, or {MOST_STEPS:,} times round a loop. Use a "
@@ -74,9 +76,12 @@ def _push(
     tail: float,
     negligible: float,
     watch: Watch,
-) -> tuple[list[tuple[int, Any]], Any]:
-    """The final totals with their chances, and the chance that is left; 2, if it gave up."""
-    zero = one - one
+) -> tuple[bool, list[tuple[int, Any]], Any]:
+    """Whether it kept within the limits; the final totals with their chances; and the chance left.
+
+    `one` is 1 in the kind of number to work in: a float, or a fraction.
+    """
+    zero = 0 * one
     empty = {0: zero}  # which tells numba the type
     empty.clear()
     waiting = {OVER: empty.copy()}  # for each position, the chance of each total there
@@ -104,7 +109,7 @@ def _push(
                 held += len(onward)
                 watch.done += len(totals)
                 if held > MOST_PAIRS or watch.stop:
-                    return list(empty.items()), one + one
+                    return False, list(empty.items()), left
             held -= len(totals)
         left = dropped
         for position, totals in waiting.items():
@@ -113,7 +118,7 @@ def _push(
                     left += share
         if left <= tail or watch.done > MOST_HANDED_ON:
             break
-    return list(waiting[OVER].items()), left
+    return left <= tail, list(waiting[OVER].items()), left
 
 
 _compiled_push = kernel(_push)

@@ -46,6 +46,7 @@ class Orchard(Rules):
     strategies = ("fullest", "emptiest", "favourite")
     scores = ("sum", "count")
     columns = ("Position", "Roll", "Tree", "After")
+    is_for_a_team = True
 
     def __post_init__(self) -> None:
         for field in fields(self):

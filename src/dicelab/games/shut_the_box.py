@@ -84,6 +84,10 @@ class ShutTheBox(Rules):
         return tuple(range(1, self.tiles + 1))
 
     @property
+    def has_twin_situations(self) -> bool:
+        return self.one_die_optional  # a total reads the same from one die and from two
+
+    @property
     def _most_tiles(self) -> int:
         return min(self.max_tiles_per_move or self.tiles, self.tiles)
 

@@ -34,8 +34,8 @@ def write_report(
     named = {one.saves_as or one.name: one for one in notebooks}
     summaries = {name: folder.summary(name) for name in named}
     tables = _tables(summaries)
-    if "Scorecard" in tables:
-        write_sheet(folder.path / SCORECARD, tables["Scorecard"])
+    if card := tables.get("Scorecard", []):
+        write_sheet(folder.path / SCORECARD, card)
     # Of two sets of rules for a game the later is shown, as house rules come after the article's.
     rules = {s["rules"]["game"]: s["rules"] for s in summaries.values() if s["rules"]}
     if rules:
@@ -61,6 +61,7 @@ def write_report(
         rules=described,
         measured=measured(summaries),
         games=list(rules),
+        replicated={summaries[row["Notebook"]]["rules"]["game"] for row in card},
         in_a_sweep=in_a_sweep,
     )
     write_whole(folder.path / INDEX, index.encode())

@@ -63,7 +63,7 @@ def make_plan(chosen: Chosen, given: dict[str, Any]) -> list[Step]:
     for name in given:
         catalogue.refuse_unknown(name, known, elsewhere=any(n.declared for n in chosen))
     plan = [_step(notebook, needs, given) for notebook, needs in chosen.items()]
-    _need_the_tables_rule(plan)
+    _refuse_to_guess(plan)
 
     # Rules come last, as they load the solver, which a mistyped value need not wait for.
     rules = dict[Notebook, Any]()
@@ -74,18 +74,15 @@ def make_plan(chosen: Chosen, given: dict[str, Any]) -> list[Step]:
     return plan
 
 
-def _need_the_tables_rule(plan: list[Step]) -> None:
-    """Part 1's default is Corke's rule, and a user's table is as likely to be for the usual one."""
-    name = "max_score_to_win"
-    by_default = [
-        step for step in plan if step.name == "1_game_space" and name not in step.injected
-    ]
-    has_table = any("strategy_file" in step.files for step in plan)
-    if has_table and any(step.settings.get(name) for step in by_default):
-        raise Refusal(
-            f"A strategy_file does not say which rule it is for. Set {name} to 0 if every tile "
-            "must be shut, or to 3 for Corke's rule, by which three points may stay open."
-        )
+def _refuse_to_guess(plan: list[Step]) -> None:
+    """A notebook may declare that one of its defaults is not to be assumed for a user's file."""
+    files = {name for step in plan for name in step.files}
+    for step in plan:
+        required = step.notebook.declared.get("required_with", {})
+        for file in files & required.keys():
+            for name, why in required[file].items():
+                if name not in step.injected and step.settings.get(name):
+                    raise Refusal(why)
 
 
 def _step(notebook: Notebook, needs: list[Notebook], given: dict[str, Any]) -> Step:

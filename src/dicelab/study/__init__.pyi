@@ -1,5 +1,5 @@
-from .prose import agrees as agrees
-from .prose import check as check
+from .checking import agrees as agrees
+from .checking import check as check
 from .prose import rate as rate
 from .prose import say as say
 from .prose import tidy as tidy

@@ -38,12 +38,12 @@ class Guard:
         self.opened_with = opened_with
         self.broken = ""
 
-    def change(self) -> str:
-        """How the first rule is broken, and what to do; or nothing."""
-        return self.broken or self.look()
+    def objection(self) -> str:
+        """How one of the rules is broken, and what to do; or nothing."""
+        return self.broken or self.look() or self._skipped()
 
     def need_fresh(self, done: str) -> None:
-        if objection := self.change() or self._skipped():
+        if objection := self.objection():
             raise Refusal(f"Nothing is {done}, as {objection}")
 
     def _skipped(self) -> str:

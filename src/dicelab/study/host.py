@@ -61,7 +61,11 @@ def parameters(notebook: Notebook) -> tuple[Values, Values]:
             f"The parameter {first} is not set, nor any other of {notebook.name}: run the notebook "
             f'from the top. If yours has other parameters, name them: Run("mine", {first}={first}).'
         )
-    injected = _injected(notebook, typed)
+    injected = set[str]()
+    if _may_be_plain_papermill(notebook):
+        injected, own_names = _names_set_so_far(notebook)
+        if not someone_is_typing():
+            _check_injected(injected, own_names | set(typed), typed, notebook)
     cleaned = {}
     for name, value in typed.items():
         is_count = own[name].kind is int and isinstance(value, float) and value.is_integer()
@@ -70,14 +74,21 @@ def parameters(notebook: Notebook) -> tuple[Values, Values]:
     return typed, cleaned
 
 
-def _injected(notebook: Notebook, values: Values) -> set[str]:
-    """The names that plain papermill has set, in a cell that it heads "# Parameters"."""
-    if brief.current() or not in_a_kernel():  # the command has read its values already
-        return set()
-    if someone_is_typing() and not notebook.had_injected:
-        return set()
-    injected = set[str]()
-    known = set(values)
+def _may_be_plain_papermill(notebook: Notebook) -> bool:
+    """Whether papermill's cell of values may have run, without the command having read them."""
+    if brief.current() or not in_a_kernel():
+        return False
+    # A person meets such a cell only by opening a notebook that papermill wrote.
+    return notebook.had_injected or not someone_is_typing()
+
+
+def _names_set_so_far(notebook: Notebook) -> tuple[set[str], set[str]]:
+    """The names that papermill's cell was the last to set; and all that any other cell has set.
+
+    We go through the cells that this kernel has run. papermill's is headed "# Parameters", and is
+    not one of the notebook's own.
+    """
+    injected, own = set[str](), set[str]()
     shell: Any = get_ipython()
     for cell in shell.history_manager.input_hist_raw:
         try:
@@ -88,10 +99,8 @@ def _injected(notebook: Notebook, values: Values) -> set[str]:
             injected |= names
         else:
             injected -= names
-            known |= names  # a copy may have parameters of its own
-    if not someone_is_typing():
-        _check_injected(injected, known, values, notebook)
-    return injected
+            own |= names  # a copy of a notebook may have parameters that the original lacks
+    return injected, own
 
 
 def _check_injected(names: set[str], known: set[str], values: Values, notebook: Notebook) -> None:

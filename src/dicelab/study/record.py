@@ -21,13 +21,13 @@ def record(**figures: Any) -> None:
     Recorded best = 0.07
     """
     GUARD.need_fresh("recorded")
-    figures = {name: plain(name, value) for name, value in figures.items()}
+    figures = {name: as_figure(name, value) for name, value in figures.items()}
     if BRIEF in os.environ:
         brief.add(Path(os.environ[BRIEF]), figures)
     print("Recorded", ", ".join(f"{name} = {value!r}" for name, value in figures.items()))
 
 
-def plain(name: str, value: Any) -> Any:
+def as_figure(name: str, value: Any) -> Any:
     """A figure as JSON can hold it. NaN becomes None, and infinity text."""
     if getattr(value, "ndim", None) == 0:
         value = value.item()

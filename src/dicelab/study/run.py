@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import pandas as pd
 from IPython.core.getipython import get_ipython
 
 from dicelab import brief
@@ -17,7 +18,7 @@ from dicelab.study.folder import Folder, Json, rules_from_json, rules_to_json, s
 from dicelab.study.guard import FROM_THE_TOP, GUARD
 from dicelab.study.ipynb import catalogue
 from dicelab.study.ipynb.notebook import Notebook, without_a_file
-from dicelab.study.record import plain
+from dicelab.study.record import as_figure
 
 
 class Run:
@@ -31,6 +32,7 @@ class Run:
     """
 
     def __init__(self, notebook: str, **given: Any) -> None:
+        pd.options.display.max_colwidth = None  # a scorecard's note is no use if it is cut short
         self.notebook = notebook
         self._brief = brief.current()
         source = _source(notebook, given)
@@ -101,7 +103,7 @@ class Run:
         }
         summary = {
             "needs": self.needs,
-            "figures": {key: plain(key, value) for key, value in figures.items()},
+            "figures": {key: as_figure(key, value) for key, value in figures.items()},
             "timings": timings or {},
             "spread": spread or {},
         }

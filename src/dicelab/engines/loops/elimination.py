@@ -32,6 +32,16 @@ class Chain(NamedTuple):
     cuts: Array
 
 
+class Factors(NamedTuple):
+    """A component once it is eliminated. Each position has two runs of entries, end to end."""
+
+    first_earlier: Array  # of the run for the earlier positions, whose moves replaced its own
+    first_later: Array  # of the run for the later positions, at which it goes on once it is left
+    place: Array  # each entry's position
+    share: Array  # and its chance
+    leave: Array  # each position's chance to get past itself, and not to come back first
+
+
 def eliminate(
     chain: Chain,
     parts: Array,
@@ -73,32 +83,40 @@ def _eliminate(
 
 
 @register_jitable
-def _factor(chain: Chain, low: int, high: int, most_work: float, floats: bool, watch: Watch) -> Any:
+def _factor(
+    chain: Chain, low: int, high: int, most_work: float, floats: bool, watch: Watch
+) -> tuple[int, Factors]:
     """Rewrite each position's moves until none leads to an earlier position of the component.
 
-    For position i, `place` and `share` list from start[2i] the earlier positions that were
-    replaced, and from start[2i + 1] the later ones at which it goes on, once it is left.
+    The positions are numbered from 0 within it, and taken in order, in three steps each. Those
+    are not functions of their own, as a call with so many arrays would cost more than the step.
     """
     size = high - low
     number = chain.chance.dtype
-    row = np.zeros(size, number)  # the chances of the position in hand, by where they lead
-    listed = np.zeros(size, np.bool_)  # whether each position is among those `waiting`
-    fresh = np.empty(size, np.int64)
-    leave = np.ones(size, number)  # the chance to get past a position
-    out = np.ones(size, number)  # and then to leave the component
-    stay = np.zeros(size)  # the mean number of steps that this takes
-    start = np.zeros(2 * size + 1, np.int64)
+    # What is kept of each finished position. See `Factors` for the first five.
+    first_earlier, first_later = np.zeros(size + 1, np.int64), np.zeros(size, np.int64)
     place = np.zeros(4 * size, np.uint32)  # unsigned, which spares numba's test for negative ones
     share = np.empty(4 * size, number)
-    waiting = [0][:0]  # an empty list, cut from one that tells numba its type
-    held = work = 0
+    leave = np.ones(size, number)
+    out = np.ones(size, number)  # the chance to leave the component, once the position is left
+    stay = np.zeros(size)  # the mean number of steps that leaving it takes
+    # The position in hand.
+    row = np.zeros(size, number)  # its chances, by where they lead
+    waiting = [0][:0]  # those places, as a heap. Cutting it from a list tells numba its type
+    listed = np.zeros(size, np.bool_)  # whether each position is among them
+    fresh = np.empty(size, np.int64)  # scratch for `_spread`
+
+    outcome = SOLVED
+    held = work = 0  # entries in `place` and `share`; and entries visited
     for i in range(size):
-        start[2 * i + 1] = start[2 * i + 2] = held
+        first_later[i] = first_earlier[i + 1] = held
         if chain.over[low + i]:
             continue
         if held + size > len(place):  # make room for a full row
             place = np.concatenate((place, place))
             share = np.concatenate((share, share))
+
+        # 1. Lay its moves out in `row`. Those that leave the component go into `out`.
         out[i] = 0
         steps = 1.0  # that this row covers
         for entry in range(chain.first[low + i], chain.first[low + i + 1]):
@@ -111,6 +129,8 @@ def _factor(chain: Chain, low: int, high: int, most_work: float, floats: bool, w
                     listed[j] = True
                     heappush(waiting, j)
 
+        # 2. Replace each move to an earlier position j by the moves that go on from j. They all
+        #    lead to later positions than j, so taking the lowest j first comes to an end.
         while waiting and waiting[0] < i:
             j = heappop(waiting)
             through = row[j]
@@ -122,18 +142,21 @@ def _factor(chain: Chain, low: int, high: int, most_work: float, floats: bool, w
             out[i] += through * out[j]
             if floats:
                 steps += through * stay[j]
-            onward = slice(start[2 * j + 1], start[2 * j + 2])
+            onward = slice(first_later[j], first_earlier[j + 1])
             for n in range(_spread(through, place[onward], share[onward], row, listed, fresh)):
                 heappush(waiting, fresh[n])
-            work += 1 + start[2 * j + 2] - start[2 * j + 1]
+            work += 1 + first_earlier[j + 1] - first_later[j]
 
-        start[2 * i + 1] = held
+        # 3. What remains leads out, on to a later position, or back to i. Drop the way back, and
+        #    scale the rest to add up to 1. Their sum is `leave`, found without subtracting.
+        first_later[i] = held
         leave[i] = out[i]
         for k in waiting:
-            if k != i:  # coming back to i is no way out
+            if k != i:
                 leave[i] += row[k]
         if floats and steps > LONGEST_STAY * leave[i]:
-            return TOO_LONG, (start, place, share, leave)
+            outcome = TOO_LONG
+            break
         while waiting:
             k = waiting.pop()
             if k != i:
@@ -142,14 +165,16 @@ def _factor(chain: Chain, low: int, high: int, most_work: float, floats: bool, w
                 held += 1
             row[k] = 0
             listed[k] = False
-        start[2 * i + 2] = held
+        first_earlier[i + 1] = held
         out[i] /= leave[i]
         if floats:
             stay[i] = steps / leave[i]
+
         watch.done += 1
         if work > most_work or held > MOST_ENTRIES or watch.stop:
-            return TOO_MUCH_WORK, (start, place, share, leave)
-    return SOLVED, (start, place, share, leave)
+            outcome = TOO_MUCH_WORK
+            break
+    return outcome, Factors(first_earlier, first_later, place, share, leave)
 
 
 @register_jitable
@@ -172,34 +197,34 @@ def _spread(
 
 
 @register_jitable
-def _values(chain: Chain, low: int, high: int, factors: Any, x: Array) -> None:
+def _values(chain: Chain, low: int, high: int, factors: Factors, x: Array) -> None:
     """x comes in as each position's own score, and goes out as its value."""
-    start, place, share, leave = factors
+    first_earlier, first_later, place, share, leave = factors
     for i in range(high - low):
         if not chain.over[low + i]:
             total = x[low + i]
             for entry in range(chain.first[low + i], chain.first[low + i + 1]):
                 if chain.target[entry] < low and chain.chance[entry]:
                     total += chain.chance[entry] * x[chain.target[entry]]
-            for entry in range(start[2 * i], start[2 * i + 1]):
+            for entry in range(first_earlier[i], first_later[i]):
                 total += share[entry] * x[low + place[entry]]
             x[low + i] = total / leave[i]
     for i in range(high - low - 1, -1, -1):
-        for entry in range(start[2 * i + 1], start[2 * i + 2]):
+        for entry in range(first_later[i], first_earlier[i + 1]):
             x[low + i] += share[entry] * x[low + place[entry]]
 
 
 @register_jitable
-def _visits(chain: Chain, low: int, high: int, factors: Any, x: Array) -> None:
+def _visits(chain: Chain, low: int, high: int, factors: Factors, x: Array) -> None:
     """The same in mirror image: x comes in as arrivals from outside, and goes out as visits."""
-    start, place, share, leave = factors
+    first_earlier, first_later, place, share, leave = factors
     for i in range(high - low):
-        for entry in range(start[2 * i + 1], start[2 * i + 2]):
+        for entry in range(first_later[i], first_earlier[i + 1]):
             x[low + place[entry]] += share[entry] * x[low + i]
     for i in range(high - low - 1, -1, -1):
         if not chain.over[low + i]:
             x[low + i] /= leave[i]
-            for entry in range(start[2 * i], start[2 * i + 1]):
+            for entry in range(first_earlier[i], first_later[i]):
                 x[low + place[entry]] += share[entry] * x[low + i]
             for entry in range(chain.first[low + i], chain.first[low + i + 1]):
                 if chain.target[entry] < low:

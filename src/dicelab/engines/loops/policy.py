@@ -41,7 +41,7 @@ def best_play(table: Table, aim: Aim) -> tuple[Worth, Array]:
     A value is NaN where the game must end and need not, and infinite where it has no bound.
     """
     with progress(None, "positions") as bar:
-        search = Search(table, aim, bar)
+        search = PolicyIteration(table, aim, bar)
         if aim.score.dtype == object:
             with suppress(BeyondFloats):
                 search.improve(aim.score.astype(float))  # which is quick, and leaves little to do
@@ -52,7 +52,7 @@ def best_play(table: Table, aim: Aim) -> tuple[Worth, Array]:
     return worth, search.odds(search.choice)
 
 
-def _to_nine_digits(search: "Search") -> Worth:
+def _to_nine_digits(search: "PolicyIteration") -> Worth:
     with suppress(TooLong):
         worth = search.improve(search.aim.score)
         if _is_sure(search, worth, float, np.inf):
@@ -74,19 +74,19 @@ def _to_nine_digits(search: "Search") -> Worth:
     raise BeyondFloats
 
 
-def _is_sure(search: "Search", worth: Worth, kind: type, most_rounds: float) -> bool:
+def _is_sure(search: "PolicyIteration", worth: Worth, kind: type, most_rounds: float) -> bool:
     """Whether all that ties may hide, over the longest stay that they allow, is negligible."""
     doubts = ties.doubts(search.table, search.aim, worth, search.choice, search.is_open())
     if doubts is None:
         return True
     tied = doubts[0]
     hidden: Array = doubts[1].astype(kind)
-    staying = Search(tied, Aim(hidden, 1, 1, True, False), search.bar)
+    staying = PolicyIteration(tied, Aim(hidden, 1, 1, True, False), search.bar)
     most = staying.improve(hidden, most_rounds).value.astype(float)
     return not (most > ties.RIGHT * worth.size.astype(float)).any()
 
 
-class Search:
+class PolicyIteration:
     """`choice` has the move for each rival group. `mine` marks the finisher's groups."""
 
     def __init__(self, table: Table, aim: Aim, bar: Any) -> None:

@@ -14,7 +14,7 @@ from dicelab.study.ipynb.parameters import read_cell
 from dicelab.study.ipynb.values import Parameter, clean
 
 INJECTED = "injected-parameters"  # papermill's tag
-_KEYS = ("needs", "needs_with", "rules", "limits", "checks")
+_KEYS = ("needs", "needs_with", "required_with", "rules", "limits", "checks")
 
 
 @dataclass(frozen=True)
