@@ -54,7 +54,7 @@ def pytest_collection_modifyitems(items):
             "shut_the_box",
         ):
             item.add_marker("slow")
-    longest = ["test_order", "when_to_stop", "test_thresholds", "speed", "test_run", "farkle"]
+    longest = ["test_guard", "when_to_stop", "test_thresholds", "speed", "test_run", "farkle"]
     items.sort(key=lambda i: longest.index(i.path.stem) if i.path.stem in longest else len(longest))
 
 

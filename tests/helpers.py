@@ -1,12 +1,15 @@
-"""Running the command as a user would, and waiting on what it starts."""
+"""What tests in several folders share: mostly, running the command as a user would."""
 
+import io
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import psutil
+import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 DICELAB = [sys.executable, "-m", "dicelab"]
@@ -57,3 +60,17 @@ def notebook(path, parameters, *code, **declared):
     metadata = {"dicelab": declared} if declared else {}
     nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=metadata), path)
     return path
+
+
+def right(value):
+    """To nine digits."""
+    return pytest.approx(float(value), rel=1e-9, abs=0)
+
+
+def through_a_file(rows):
+    return pd.read_csv(io.StringIO(rows.to_csv()))
+
+
+def rivalry_of_means(*rows, objective="points"):
+    frame = pd.DataFrame(rows, columns=["Occurrences", "Mean", "SD"])
+    return frame.assign(RivalGroup=1, Objective=objective)

@@ -6,23 +6,15 @@ import re
 import subprocess
 import sys
 from collections import Counter
-from fractions import Fraction
-from pathlib import Path
 from symtable import symtable
 
-import matplotlib
-import matplotlib.pyplot as plt
 import nbformat
-import pandas as pd
 import papermill
 import pytest
 from helpers import ROOT
 from nbval.kernel import CURRENT_ENV_KERNEL_NAME, RunningKernel
 
-import dicelab as dl
-from dicelab import pictures, plots
 from dicelab.articles.replication import PARTS
-from dicelab.plots import palette, style
 from dicelab.study.ipynb import catalogue
 from dicelab.study.ipynb.notebook import read
 
@@ -120,41 +112,11 @@ def test_nbval_fails_on_a_wrong_result_title_or_chart(tmp_path):
     assert done.returncode == 1 and "3 failed" in done.stdout and "8,600 rows" in done.stdout
 
 
-def test_the_style_sheet_agrees_with_the_code():
-    look = matplotlib.rc_params_from_file(Path(style.__file__).with_name("look.mplstyle"))
-    assert (look["figure.figsize"][0], look["savefig.dpi"]) == (style.WIDTH, pictures.DPI)
-    assert set(look["axes.prop_cycle"].by_key()["color"]) <= set(map(str, vars(palette).values()))
-
-
-def test_a_helpers_figure_can_be_restyled_and_saved(tmp_path):
-    ax = plots.bars("Title", "x", {"a": 0.5})
-    ax.set_facecolor("black")
-    plt.savefig(tmp_path / "bars.png")
-    plt.close()
-    assert plt.imread(tmp_path / "bars.png")[..., :3].mean() < 0.9
-
-
 def test_the_scorecards_note_on_his_counts_is_what_which_test_found():
     shown = str([cell.outputs for cell in code_cells("which_test")])
     assert re.search(
         r"fits \*\*0\*\* at 5%, \*\*[34]\*\* at 9%.*with the join, it fits \*\*[34]", shown
     )
-
-
-def test_charts_draw_the_data_that_they_are_given():
-    ax = plots.heatmap("Rolls", pd.DataFrame([[21.56, 3.0]]), {})
-    assert [text.get_text() for text in ax.texts] == ["21.6", "3"]
-    ax = plots.heatmap("Many", pd.DataFrame([[Fraction(n, 99) for n in range(99)]] * 99))
-    assert not ax.texts and ax.figure.get_figheight() < 7 and len(ax.get_xticks()) < 15
-    scores = dl.score_distribution(dl.ShutTheBox(4), exact=True)
-    heights = [bar.get_height() for bar in plots.columns("Scores", "x", "y", scores).patches]
-    assert heights == pytest.approx(list(scores))
-    two = pd.DataFrame({"a": [0.5, 0.5], "b": [0.25, 0.75]}, [0, 50])
-    bars = plots.columns("Two distributions", "x", "y", two).patches
-    assert {(bar.get_y(), bar.get_width()) for bar in bars} == {(0, 20)}
-    bars = plots.columns("Two parts of one", "x", "y", two / 2).patches
-    assert {(bar.get_y(), bar.get_width()) for bar in bars} == {(0, 40), (0.25, 40)}
-    plt.close("all")
 
 
 @pytest.mark.parametrize("name", REPLICATION)

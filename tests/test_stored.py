@@ -10,6 +10,7 @@ import sys
 import pandas as pd
 import pytest
 from helpers import ROOT
+from sample_games import pig, threes
 from stored_games import READ as READINGS
 from stored_games import games
 
@@ -117,3 +118,20 @@ def test_its_sweep_opens_and_is_left_as_it_is(tmp_path, capsys):
         assert main(["sweep", str(STORED / "sweep_1.yml"), "--out", str(out), *options]) == 2
         assert message in capsys.readouterr().err
     assert {path: path.read_bytes() for path in out.rglob("*.*")} == before
+
+
+@pytest.mark.parametrize("game", [dl.ShutTheBox(5), dl.Orchard(2, 2), pig(8), threes(2)], ids=repr)
+def test_results_can_be_pickled(game):
+    best = dl.solve(game)
+    fixed = dl.solve(game, fixed={1: "random"} if game.players == 2 else None)
+    results = (
+        best,
+        fixed,
+        dl.cull(game, 99, [9]),
+        dl.learn(game, games=9),
+        dl.simulate(game, games=9),
+    )
+    back = pickle.loads(pickle.dumps(results))
+    position, roll = dl.game_space(game).iloc[-1][list(game.columns[:2])]
+    assert back[0].advise(position, roll).equals(best.advise(position, roll))
+    assert [one.strategy for one in back] == [one.strategy for one in results]

@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from reference import BOX_RULES
+from helpers import rivalry_of_means
+from sample_games import D6, pig, pig_alone, pig_turn, threes
 from scipy import integrate, stats
 
 import dicelab as dl
-from dicelab.analysis.card import make_card
 from dicelab.analysis.significance import TESTS
 
 BOX = dl.ShutTheBox(max_score_to_win=3)
@@ -87,12 +87,6 @@ def test_a_tally_from_a_spreadsheet_is_read_rightly_or_refused():
             call(pd.concat([rows, rows]))
 
 
-def test_a_card_has_no_line_twice():
-    box = dl.ShutTheBox(12, 2, 6, 2, 3, "high_shut", True)
-    lines = make_card(box, 20).lines
-    assert len({line[:3] for line in lines}) == len(lines) == 20
-
-
 def test_no_evidence_culls_nothing_even_at_alpha_1():
     rivals = rivalry((0, 0), (0, 50), (0, 10))
     assert dl.cull_round(rivals, alpha=1).InPlay.all()
@@ -128,21 +122,95 @@ def test_culling_works_on_the_orchard_too():
     assert dl.evaluate(orchard, culled.strategy) == pytest.approx(dl.evaluate(orchard, "fullest"))
 
 
+def test_a_jackpot_that_has_not_come_up_is_not_culled():
+    def moves(position, roll):
+        if position == "start":
+            return "choose" if roll else dl.End(True, 0)
+        return dl.End(True, roll) if position == "bet" else {"sure": dl.End(True, 1), "bet": "bet"}
+
+    dice = {"start": {0: 999, 1: 1}, "choose": [None], "bet": {0: 35, 72: 1}}
+    game = dl.Game("start", dice.get, moves, objective="points")
+    for seed in range(20):
+        tally = dl.tally(game, games=40_000, seed=seed)
+        for rows in tally, tally.drop(columns=["Least", "Most"]):
+            assert dl.cull_round(rows).query("Move == 'bet'").InPlay.all()
+        assert dl.cull(game, 40_000, seed=seed).strategy("choose") == "bet"
+
+
+def test_a_test_gets_floats():
+    def chi_squared(a, uses, c, leader_uses):
+        b, d = uses - a, leader_uses - c
+        square = (uses + leader_uses) * (a * d - b * c) ** 2
+        return 1 / (1 + square / (uses * leader_uses * (a + c) * (b + d)))
+
+    rows = pd.DataFrame({"RivalGroup": 1, "Occurrences": 10**6, "TimesWin": [100_000, 200_000]})
+    assert list(dl.cull_round(rows, 1e-4, chi_squared).InPlay) == [False, True]
+
+
+TURN = pig_turn()
+
+
+def test_two_means_are_compared_with_their_own_variances():
+    rng = np.random.default_rng(1)
+    samples = rng.integers(0, 10, 200), rng.integers(5, 8, 30)
+    padded = [[*sample, *[min(sample), max(sample)] * 2] for sample in samples]
+    p = stats.norm.cdf(stats.ttest_ind(*padded, equal_var=False).statistic)
+    rows = rivalry_of_means(
+        *((len(sample), sample.mean(), sample.std(ddof=1)) for sample in samples)
+    )
+    rows = rows.assign(Least=[0, 5], Most=[9, 7])
+    assert list(dl.cull_round(rows, p * 1.001).InPlay) == [False, True]
+    assert list(dl.cull_round(rows, p * 0.999).InPlay) == [True, True]
+    for turned in rows.assign(Objective="penalty"), rows.assign(Player=1):
+        assert list(dl.cull_round(turned).InPlay) == [True, False]
+    assert dl.cull_round(rivalry_of_means((2, 0, 0), (500, 6, 1), (0, None, None))).InPlay.all()
+
+
 @pytest.mark.parametrize(
-    "box", [dl.ShutTheBox(), BOX, dl.ShutTheBox(10, one_die="high_shut", one_die_optional=True)]
+    ("objective", "loops"), [("points", False), ("points", True), ("win", True)]
 )
-def test_a_player_who_follows_the_card_gets_its_chance(box):
-    card = make_card(box, 10)
+def test_a_5_percent_test_errs_5_percent_of_the_time(objective, loops):
+    def moves(position, roll):
+        if position == "choose":
+            return {"a": "throw", "b": dl.Gain("throw", 0)}
+        return dl.Gain("throw", 1) if loops and roll == 1 else dl.End(roll > 4, roll**2)
 
-    def player(position, roll, moves):
-        for line in reversed(card.lines):
-            fits = set(line.open) <= set(position) and not set(line.shut) & set(position)
-            if fits and line.move in moves:
-                return line.move
-        if roll is None:
-            return 1 if sum(position) <= card.one_die_up_to else box.dice
-        return BOX_RULES[card.rule](moves)
+    def dice(position):
+        return range(500) if position == "choose" else D6
 
-    chance, gained = dl.evaluate(box, player), sum(line.gain for line in card.lines)
-    assert chance == pytest.approx(dl.evaluate(box, card.strategy), rel=1e-12)
-    assert 0 < dl.solve(box).value - chance < gained  # most of the gap is recovered
+    game = dl.Game("choose", dice, moves, objective=objective)
+    tallies = (dl.tally(game, games=200_000, seed=seed) for seed in range(10))
+    kept = pd.concat(dl.cull_round(tally).query("StrategyCount == 2") for tally in tallies)
+    assert (game.table.cuts is not None) == loops and 0.043 < 1 - kept.InPlay.mean() < 0.057
+
+
+@pytest.mark.parametrize("game", [TURN, threes(3), pig_alone(30), pig(15)], ids=range(4))
+def test_culling_and_learning_get_nine_tenths_of_the_way(game):
+    def value(strategy, seat):
+        pair = (strategy, "optimal") if seat == 0 else ("optimal", strategy)
+        return dl.evaluate(game, pair if game.players == 2 else strategy)
+
+    improved = dl.improve(game, dl.improve(game, "random"))
+    for found in dl.cull(game, 300_000).strategy, dl.learn(game, "q", 300_000).strategy, improved:
+        for seat in range(game.players):
+            random, best = value("random", seat), value("optimal", seat)
+            assert (value(found, seat) - random) / (best - random) > 0.9, found.name
+
+
+def test_play_that_stalls_is_refused_or_avoided():
+    def moves(position, roll):
+        return {"wait": 1 - position, "go": dl.WIN}
+
+    game = dl.Game(0, [1], moves)
+    for find in dl.cull, dl.learn:
+        with pytest.raises(
+            ValueError, match=r"for ever from [01], so the (culled|learned) strategy"
+        ):
+            find(game, games=1000)
+    tally = dl.tally(game, games=10)
+    with pytest.raises(ValueError, match="a boost of the rows in play"):
+        dl.boost(game, tally.assign(InPlay=tally.Move == "wait"))
+    assert dl.evaluate(game, dl.improve(game, "random")) == 1
+    for call in dl.tally, dl.learn:
+        with pytest.raises(ValueError, match="can go on for ever"):
+            call(dl.Game(0, [1], lambda p, roll: 1 - p))

@@ -1,16 +1,11 @@
-"""Games for points, with gains along the way; and a strategy for each seat."""
+"""Games that score along the way."""
 
-import io
 import random
-from fractions import Fraction
 from itertools import product
 
 import numpy as np
-import pandas as pd
 import pytest
-from hypothesis import given, settings
-from reference import boxes, iterate
-from sample_games import D6, as_game, choices_of, hold_at, pig, pig_alone, random_rules
+from sample_games import D6, pig_alone
 
 import dicelab as dl
 
@@ -106,21 +101,6 @@ def test_a_gain_inside_a_gain_never_shows():
     assert set(dl.game_space(game).Outcome) == {"Win", "Undetermined"}
 
 
-def test_a_reply_keeps_to_a_mixed_strategys_odds():
-    game = dl.Game(0, [None], lambda p, roll: {"a": dl.WIN, "b": dl.LOSS}, lambda p: 1)
-    mixed = dl.mix(game, lambda *_: "a", lambda *_: "b", 0.2)
-    assert dl.solve(game, fixed={1: mixed}, exact=True).value == Fraction(1, 5)
-
-
-def test_with_player_0_fixed_it_is_player_1_who_must_end_the_game():
-    def moves(position, roll):
-        return {"wait": 1 - position, "end": dl.End(True, 3 + position)}
-
-    game = dl.Game(0, [None], moves, lambda p: 1)
-    assert dl.solve(game, "points", fixed={0: "random"}).value == 3
-    assert dl.solve(game, "penalty", fixed={0: "random"}).value == 4
-
-
 def test_two_players_may_have_gains_but_not_on_a_loop():
     def duel(last):
         def moves(p, roll):
@@ -132,48 +112,6 @@ def test_two_players_may_have_gains_but_not_on_a_loop():
     assert dl.evaluate(duel(0), objective="win") == pytest.approx(1)
     with pytest.raises(ValueError, match="lies on a loop"):
         dl.solve(duel(0), "points")
-
-
-def test_a_best_reply_equals_value_iteration():
-    for seed in range(80):
-        rules, seat = random_rules(seed, 2 + seed % 7, 2), seed % 2
-        game = as_game(rules)
-        picks = {(p, r): 0 for p, (who, rolls) in enumerate(rules) for r in rolls if who == seat}
-
-        def first(position, roll, moves, picks=picks):
-            return picks[position, roll]  # it knows only its own seat
-
-        reply = dl.solve(game, fixed={seat: first}, exact=seed % 3 == 0)
-        expected = pytest.approx(iterate(rules, picks, False), abs=1e-9)
-        pair = (first, reply.strategy) if seat == 0 else (reply.strategy, first)
-        assert reply.value == expected and dl.evaluate(game, pair) == expected, seed
-        assert iterate(rules, choices_of(reply.strategy), False) == expected, seed
-
-
-def test_each_seats_mistakes_add_up_to_the_gap():
-    game = pig(25)
-    best, pair = dl.evaluate(game), (hold_at(5), "random")
-    reply = dl.solve(game, fixed={1: "random"})
-    assert reply.value == pytest.approx(dl.evaluate(game, reply.strategy))
-    assert (
-        reply.value
-        > dl.evaluate(game, ("optimal", "random"))
-        > best
-        > dl.evaluate(game, ("random", "optimal"))
-    )
-    lost = dl.mistakes(game, pair).groupby("Player").Loss.sum()
-    assert best - lost[0] + lost[1] == pytest.approx(dl.evaluate(game, pair))
-    tally = dl.exact_tally(game, pair)
-    assert tally.UsesPerGame[tally.Outcome == "Win"].sum() == pytest.approx(dl.evaluate(game, pair))
-    with pytest.raises(ValueError, match="one player"):
-        dl.evaluate(dl.Orchard(), ("optimal", "random"))
-
-
-@pytest.mark.slow
-def test_the_best_reply_to_holding_at_20():
-    game = pig(100)
-    assert dl.solve(game, fixed={1: hold_at(20)}).value == pytest.approx(0.587367621, abs=1e-9)
-    assert 1 - dl.solve(game, fixed={0: hold_at(20)}).value == pytest.approx(0.522381972, abs=1e-9)
 
 
 def test_one_turn_of_farkle():
@@ -213,26 +151,3 @@ def test_one_turn_of_farkle():
     assert (
         best.value == pytest.approx(446.57144, abs=5e-6) and best.aim == "the greatest mean score"
     )
-
-
-@settings(max_examples=30)
-@given(boxes)
-def test_values_calls_and_tables_say_what_the_solution_does(box):
-    best = dl.solve(box, exact=True)
-    values = best.values()
-    assert len(values) == 2**box.tiles and all(v == best.value_at(p) for p, v in values.items())
-    called = dl.evaluate(box, lambda *situation: best.strategy(*situation), exact=True)
-    assert called == best.value and isinstance(called, Fraction)
-    printed = best.strategy.table()
-    if not box.one_die_optional and len(printed):
-        assert dl.read_strategy(io.StringIO(printed.to_csv()), box) == best.strategy
-
-
-def test_a_table_of_twelve_tiles_reads_back_and_a_mix_has_no_one_move():
-    box = dl.ShutTheBox(12)
-    best = dl.solve(box).strategy
-    assert dl.read_strategy(pd.read_csv(io.StringIO(best.table().to_csv())), box) == best
-    mixed = dl.mix(box, "highest", "lowest")
-    assert mixed.table().loc["1 2 3", 3] == "1+2 or 3"
-    with pytest.raises(ValueError, match="mixes"):
-        mixed((1, 2, 3), 3, [(3,), (1, 2)])

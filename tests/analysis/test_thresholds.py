@@ -8,7 +8,6 @@ from math import inf
 
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 import pytest
 from reference import costs_of_holding
 from sample_games import D6, duel, pig_alone, pig_turn, zombie_dice
@@ -173,15 +172,6 @@ def test_keys_of_any_kind_are_printed_and_named_in_the_chart():
     plt.close("all")
 
 
-def test_never_is_the_longest_bar():
-    late = {"late": lambda position, roll: position >= 40}
-    rule = dl.thresholds(pig_turn(), "roll", lambda p, roll: 100 - total(p, roll), late)
-    ax = plots.thresholds("When to roll", rule)
-    limit, never = (bar.get_width() for bar in ax.patches)
-    assert never > limit > 0 and ax.texts[1].get_text() == "never"
-    plt.close("all")
-
-
 def test_a_cell_that_is_never_reached_suits_perfect_play():
     late = {"late": lambda position, roll: position >= 40}
     rule = dl.thresholds(pig_turn(), "roll", lambda p, roll: -total(p, roll), late)
@@ -217,28 +207,6 @@ def test_a_long_rule_is_summed_up_and_each_size_can_be_drawn():
         ax = plots.thresholds("When to hold", rule)
         drawn = ax.images[0].get_array().count() if is_map else len(ax.patches)
         assert drawn == len(rule.limits) and ax.figure.get_figheight() < 7
-    plt.close("all")
-
-
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("goal", [15, 30, 50])  # in the short games every limit is never
-def test_never_is_the_darkest_colour_on_a_map_whose_ticks_are_round(goal):
-    game = duel(goal)
-    by = {"mine": lambda p, _: p[1], "theirs": lambda p, _: p[2]}
-    rule = dl.thresholds(game, "hold", lambda p, _: p[3], by)
-    image = plots.thresholds("When to hold", rule).images[0]
-    assert image.get_array().count() == len(rule.limits)
-    _, _, blue, opacity = image.to_rgba(image.get_array()).T
-    assert 0 < ((blue < 0.3) & (opacity > 0)).sum() == (rule.limits == inf).sum()
-    ticks = [int(tick.get_text()) for tick in image.axes.get_xticklabels()]
-    assert goal == 15 or not any(tick % 5 for tick in ticks)
-    plt.close("all")
-
-
-@pytest.mark.filterwarnings("error")
-def test_a_large_map_of_one_number_has_a_scale():
-    scale = plots.heatmap("All alike", pd.DataFrame(20, range(30), range(30))).figure.axes[1]
-    assert scale.get_ylim() == (20, 21)
     plt.close("all")
 
 

@@ -6,13 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from reference import games
+from sample_games import D6, exploding_die, pig_turn, threes, with_gains
 from scipy import stats
 
 import dicelab as dl
 from dicelab.analysis.sampling import wilson
-from dicelab.analysis.strategy import as_strategy
-from dicelab.engines import passes
-from dicelab.engines.simulation import strides, tracks
 from dicelab.study import agrees
 
 BOX = dl.ShutTheBox(max_score_to_win=3)
@@ -51,63 +49,6 @@ def test_two_strategies_do_not_share_their_dice():
         [dl.simulate(orchard, s, 200, seed).wins for seed in range(150)] for s in orchard.strategies
     ]
     assert abs(np.corrcoef(wins)[0, 1:]).max() < 0.3
-
-
-def test_the_generator_is_numpys_sfc64():
-    state = tracks.new_state(np.random.SeedSequence(3))
-    theirs = np.random.SFC64()
-    theirs.state = theirs.state | {"state": {"state": state[:, 5].copy()}}
-    words = np.empty((50, state.shape[1]), np.uint64)
-    for row in words:
-        tracks.fill(state, row)
-    assert list(words[:, 5]) == list(theirs.random_raw(50))
-
-
-def test_the_alias_tables_hold_each_moves_chance():
-    table = BOX.table
-    chance = passes.chances(table, dl.mix(BOX, "random", "fewest", 0.3).odds)
-    track, place, move_at = tracks.lay_track(
-        table.first_exit, table.target, chance, table.won, False
-    )
-    held = np.zeros(len(chance))
-    for entry in place[~table.ended].tolist():
-        for at in range(entry + 1, entry + 1 + 3 * track[entry], 3):
-            held[move_at[at + 1]] += track[at] / 2**32 / track[entry]
-            held[move_at[at + 2]] += (1 - track[at] / 2**32) / track[entry]
-    assert held == pytest.approx(chance, abs=2**-32)
-
-
-@given(games, st.data())
-def test_merging_alike_positions_changes_no_chance(game, data):
-    strategy = as_strategy(game, data.draw(st.sampled_from(["random", *game.strategies])))
-    table, chance = game.table, passes.chances(game.table, strategy.odds)
-    track, place, _ = tracks.lay_track(table.first_exit, table.target, chance, table.won, True)
-    assert worth_of(track, place[table.start]) == pytest.approx(
-        dl.evaluate(game, strategy), abs=1e-8
-    )
-
-
-def worth_of(track, start):
-    worth, entry = {tracks.LOST: 0, tracks.WON: 1}, 8
-    while entry < len(track):
-        slots = track[entry + 1 : entry + 1 + 3 * track[entry]].reshape(-1, 3).tolist()
-        worth[entry] = np.mean([c / 2**32 * (worth[a] - worth[b]) + worth[b] for c, a, b in slots])
-        entry += 1 + 3 * len(slots)
-    return worth[start]
-
-
-@given(games, st.sampled_from(["random", "optimal"]))
-def test_a_stride_changes_no_chance(game, name):
-    chance = passes.chances(game.table, as_strategy(game, name).odds)
-    track, start, _ = strides.lay(game.table, chance, 10**9)
-    assert worth_of(track, start) == pytest.approx(dl.evaluate(game, name), abs=1e-7)
-
-
-def test_the_stride_grows_with_the_games_up_to_four():
-    orchard = dl.Orchard()
-    chance = passes.chances(orchard.table, as_strategy(orchard, "fullest").odds)
-    assert [strides.lay(orchard.table, chance, n)[2] for n in (1000, 10**15)] == [1, 4]
-    assert agrees(dl.simulate(orchard, "fullest", 10**7).wins, 10**7, dl.evaluate(orchard))
 
 
 @pytest.mark.parametrize("wins", [0, 3, 10])
@@ -190,3 +131,112 @@ def test_each_stage_of_a_study_has_dice_of_its_own():
         before = unused.assign(Occurrences=np.where(first, 0, past))
         added.append((dl.boost(box, before, to=1000).Occurrences - before.Occurrences).tolist())
     assert added[0] != added[1]
+
+
+def jackpot(ways, prize):
+    dice = {prize: 1, 0: ways - 1}
+    return dl.Game("throw", dice, lambda _, roll: dl.End(True, roll), objective="points")
+
+
+def growing_jackpot():
+    def moves(position, roll):
+        return dl.Gain(position, 30) if roll else dl.WIN
+
+    return dl.Game("throw", {0: 35, 1: 1}, moves, objective="points")
+
+
+@pytest.mark.parametrize(
+    ("game", "games"),
+    [(jackpot(36, 30), 30), (jackpot(1296, 50), 1000), (growing_jackpot(), 30), (pig_turn(), 5)],
+)
+def test_an_interval_covers_a_rare_score(game, games):
+    truth = dl.evaluate(game)
+    intervals = [dl.simulate(game, "optimal", games, seed).interval for seed in range(300)]
+    assert all(low < high for low, high in intervals)
+    assert np.mean([low < truth < high for low, high in intervals]) >= 0.9
+
+
+def test_a_sure_score_has_no_width_and_a_large_run_keeps_its_own():
+    places = {"bet": {"safe": dl.End(True, 1), "bold": dl.End(True, 72)}}
+    game = dl.Game("bet", [None], lambda p, roll: places[p], objective="penalty")
+    assert dl.simulate(game, "optimal", 10).interval == (1, 1)
+    large = dl.simulate(pig_turn(), "optimal", 100_000)
+    assert np.ptp(large.interval) == pytest.approx(2 * 1.96 * large.sd / 100_000**0.5, rel=1e-3)
+
+
+TURN = pig_turn()
+every_kind = pytest.mark.parametrize(
+    ("players", "loops"), [(1, False), (1, True), (2, False), (2, True)]
+)
+
+
+@every_kind
+@pytest.mark.parametrize("objective", ["points", "rolls", "win"])
+def test_a_simulation_fits_the_exact_distribution(players, loops, objective):
+    for seed in range(5):
+        game = with_gains(seed, players, loops)
+        chances = dl.score_distribution(game, "random", objective)
+        mean = chances @ chances.index
+        sd = np.sqrt(chances @ (chances.index - mean) ** 2)
+        assert mean == pytest.approx(dl.evaluate(game, "random", objective))
+        result = dl.simulate(game, "random", 100_000, objective=objective)
+        assert abs(result.mean - mean) <= 5 * sd / np.sqrt(100_000)
+        assert result.sd == pytest.approx(sd, rel=0.03)
+        assert agrees(result.wins, 100_000, dl.evaluate(game, "random", "win"))
+
+
+def test_the_interval_holds_the_mean_19_times_in_20():
+    game = threes(3)
+    strategy, truth = dl.solve(game).strategy, dl.evaluate(game)
+    intervals = [dl.simulate(game, strategy, 200, seed).interval for seed in range(600)]
+    assert agrees(sum(low < truth < high for low, high in intervals), 600, 0.95)
+
+
+def test_threads_change_no_digit_and_a_huge_mean_keeps_its_spread():
+    game = dl.Game(0, D6, lambda p, roll: dl.End(True, 1e12 + roll / 7), objective="points")
+    one, many = (dl.simulate(game, games=1_500_000, threads=threads) for threads in (1, 5))
+    assert (one.mean, one.sd) == (many.mean, many.sd)
+    assert one.sd == pytest.approx(np.std(D6) / 7, rel=0.01)
+    one, many = (dl.tally(TURN, games=1_500_000, threads=threads) for threads in (1, 5))
+    assert one.equals(many)
+
+
+def assert_fits(tally, truth):
+    if "WinRate" in tally:
+        assert agrees(tally.TimesWin, tally.Occurrences, truth.WinRate)
+    else:
+        often = tally.Occurrences >= 500
+        error = tally.SD / np.sqrt(tally.Occurrences)
+        assert often.any() and (abs(tally.Mean - truth.Mean) <= 5.5 * error + 1e-9)[often].all()
+
+
+@every_kind
+@pytest.mark.parametrize("objective", ["points", "rolls", "win"])
+def test_tallies_and_boosts_fit_the_exact_tally(players, loops, objective):
+    for seed in range(5):
+        game = with_gains(seed, players, loops)
+        tally = dl.tally(game, games=20_000, objective=objective)
+        truth = dl.exact_tally(game, objective=objective)
+        assert ("Player" in tally) == (players == 2)
+        assert_fits(tally, truth)
+        if not loops:
+            assert agrees(tally.Occurrences, 20_000, truth.UsesPerGame)
+        boosted = dl.boost(game, tally, to=5000)
+        assert boosted.Occurrences.min() >= 5000
+        assert_fits(boosted, truth)
+
+
+@pytest.mark.parametrize("objective", ["count", "rolls", lambda end: len(str(end))])
+def test_so_do_those_of_the_built_in_games(objective):
+    for game in dl.ShutTheBox(5, max_score_to_win=4), dl.Orchard(2, 2, 2):
+        tally = dl.tally(game, games=50_000, objective=objective)
+        assert_fits(tally, dl.exact_tally(game, objective=objective))
+        assert dl.boost(game, tally, 900, objective=objective).Occurrences.min() >= 900
+
+
+def test_on_a_loop_a_game_counts_once_from_its_first_use():
+    six = dl.tally(exploding_die(), games=60_000).query("Roll == 6").iloc[0]
+    assert agrees(six.Occurrences, 60_000, 1 / 6)
+    chances = dl.score_distribution(exploding_die())
+    spread = np.sqrt(chances @ (chances.index - 4.2) ** 2)
+    assert (six.Mean, six.SD) == pytest.approx((6 + 4.2, spread), rel=0.05)

@@ -238,3 +238,12 @@ def test_each_rows_f_is_the_next_states_x():
         x
     )
     assert x[list(space.StateNum).index("S229")] == (3, 5, 6, 9, 999, 999, 999, 999, 999)
+
+
+def test_a_workbook_reads_though_a_formula_has_spilt(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Open", "Roll", "Shut", "Notes"])
+    book.active.append(["123", 3, "1+2", "#SPILL!"])
+    book.active["D2"].data_type = "e"
+    book.save(tmp_path / "mine.xlsx")
+    assert dl.read_strategy(tmp_path / "mine.xlsx", dl.ShutTheBox(3))((1, 2, 3), 3) == (1, 2)

@@ -3,23 +3,16 @@
 import asyncio
 import gzip
 import json
-import os
-import re
-import subprocess
 from datetime import date, datetime
 from fractions import Fraction
-from pathlib import Path
 
 import nbformat
 import pandas as pd
 import pytest
-from bs4 import BeautifulSoup
-from helpers import DICELAB, dicelab, notebook
+from helpers import dicelab, notebook
 
-from dicelab.report.pages import page
 from dicelab.runner.cli import main
 from dicelab.runner.plan import find, make_plan, with_needs
-from dicelab.study.ipynb.notebook import read
 
 CELL = """\
 nights: int = 3
@@ -255,28 +248,6 @@ def test_a_default_is_never_refused(tmp_path):
     assert planned(notebook(tmp_path / "n.ipynb", cell)).settings["rate"] == 0.5
 
 
-def test_a_page_sets_mathematics_rightly_or_as_typed_and_survives_a_lost_picture(tmp_path):
-    path = notebook(tmp_path / "n.ipynb", "a = 1")
-    book = nbformat.read(path, 4)
-    prose = r"$$\begin{aligned} a &= b \\ c &= d \end{aligned}$$ $\text{if x<b}$ $\odd{x<b}$"
-    book.cells.append(nbformat.v4.new_markdown_cell(f"{prose} ![a die](attachment:lost.png)"))
-    html = page(book, read(path), [])
-    assert html.count("<mtr>") == 2 and "x&lt;b</mtext>" in html
-    assert r"$\odd{x&lt;b}$" in html and 'alt="a die"' in html
-
-
-def test_a_page_keeps_a_users_html_and_the_links_to_its_headings(tmp_path):
-    path = notebook(tmp_path / "n.ipynb", "a = 1")
-    book = nbformat.read(path, 4)
-    prose = "## Two *dice*\n\nx<sup>2</sup> <kbd>Tab</kbd> [go](#Two-dice)\n\n"
-    prose += '<div class="alert">\n\n**Mind**\n\n</div>'
-    book.cells.append(nbformat.v4.new_markdown_cell(prose))
-    html = BeautifulSoup(page(book, read(path), []), "html.parser")
-    assert (html.sup.text, html.kbd.text) == ("2", "Tab")
-    assert html.select_one(".alert strong").text == "Mind"
-    assert html.select_one(html.find("a", string="go")["href"]).text == "Two dice"
-
-
 def test_a_run_goes_under_the_working_folder_and_reports_only_what_it_holds(tmp_path, monkeypatch):
     notebook(tmp_path / "hog.ipynb", "a = 1")
     monkeypatch.chdir(tmp_path)
@@ -297,39 +268,6 @@ def test_output_that_is_slow_to_arrive_neither_fails_a_run_nor_hides_a_failure(
     monkeypatch.setattr("dicelab.runner.execute.OUTPUT_WAIT", 1)
     path = notebook(tmp_path / "n.ipynb", "a = 1", f"print(a)\n{last_line}")
     assert main(["run", str(path), "--out", str(tmp_path / "out")]) == (last_line != "pass")
-
-
-def test_a_page_holds_its_pictures_however_they_are_named(tmp_path):
-    path = notebook(tmp_path / "n.ipynb", "a = 1")
-    (tmp_path / "img").mkdir()
-    for name in "a b.png", "würfel.png":
-        (tmp_path / "img" / name).write_bytes(b"die")
-    prose = """![to do]() ![](img) ![](img/a%20b.png) ![](img/würfel.png) <img src="img/a b.png">
-    <img src="attachment:a.png"> ![](attachment:b%20c.png)"""
-    attached = {name: {"image/png": "ZGll"} for name in ("a.png", "b c.png")}
-    book = nbformat.read(path, 4)
-    book.cells.append(nbformat.v4.new_markdown_cell(prose, attachments=attached))
-    assert page(book, read(path), []).count("data:image/png;base64,ZGll") == 5
-
-
-@pytest.mark.slow
-def test_a_wide_sweep_asks_for_the_files_that_it_needs(tmp_path):
-    notebook(tmp_path / "n.ipynb", "n = 1", "import time\ntime.sleep(5)")
-    (tmp_path / "g.yml").write_text(f"study: n.ipynb\nparameters:\n  n: {list(range(12))}")
-    command = [
-        "sh",
-        "-c",
-        'ulimit -Sn 256; exec "$@"',
-        "sh",
-        *DICELAB,
-        "sweep",
-        "g.yml",
-        "--out",
-        "out",
-    ]
-    env = os.environ | {"NUMBA_NUM_THREADS": "12"}
-    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=env)
-    assert "12 done" in done.stdout, done.stderr
 
 
 def test_a_file_that_is_left_open_is_written(tmp_path):
@@ -401,49 +339,3 @@ def test_an_earlier_run_is_only_replaced_when_asked(tmp_path, capsys):
     assert main(["run", two, "--out", str(out)]) == 2 and "--overwrite" in capsys.readouterr().err
     assert main(["run", two, "--out", str(out), "--overwrite"]) == 0
     assert (out / "notes.txt").exists() and not list(out.rglob("one.*"))
-
-
-@pytest.mark.slow
-def test_a_sweep_reuses_nothing_unless_it_is_asked_to(tmp_path, capsys):
-    def write(formula):
-        said = f"dl.record(y={formula}, same=1, status='=a', log=open(log_file).read())"
-        code = f"import dicelab as dl\nassert n != 0, '<b>unlucky'\n{said}"
-        notebook(tmp_path / "mine/n.ipynb", "n = 1\nlog_file = ''", code, rules="Orchard")
-
-    def sweep(values, *options):
-        grid = f"study: n.ipynb\nparameters:\n  n: {values}\n  log_file: {tmp_path / 'log.csv'}"
-        (tmp_path / "mine/g.yml").write_text(grid)
-        code = main(["sweep", str(tmp_path / "mine/g.yml"), "--out", str(out), *options])
-        return code, "".join(capsys.readouterr()), pd.read_csv(out / "results.csv")
-
-    out = tmp_path / "out"
-    write("n * n")
-    (tmp_path / "log.csv").write_text("old")
-    code, said, rows = sweep([0, 2, 3])
-    assert code == 1 and "n=0" in said and "unlucky" in said
-    assert list(rows.status) == ["failed", "done", "done"]
-    assert list(rows.y[1:]) == [4, 9] and rows["n.status"][1] == "'=a"
-    assert len(list(out.glob("*.failed/notebooks/n.ipynb"))) == 1
-    files = filter(Path.is_file, out.rglob("*"))
-    assert not [file for file in files if str(tmp_path).encode() in file.read_bytes()]
-    page = (out / "index.html").read_text("utf-8")
-    assert re.findall("<th>(.*?)</th>", page) == ["y"] and "n 2" in page and "<b>" not in page
-    links = re.findall('href="(.*?)"', page)
-    assert len(links) == 3 and all((out / link).is_file() for link in links)
-
-    before = {path: path.read_bytes() for run in rows.run[1:] for path in (out / run).rglob("*.*")}
-    code, said, _ = sweep([2, 3])
-    assert code == 2 and "--resume" in said and "another --out" in said
-
-    stored = nbformat.read(tmp_path / "mine/n.ipynb", 4)  # merely running it changes nothing
-    stored.cells[0].execution_count = 7
-    nbformat.write(stored, tmp_path / "mine/n.ipynb")
-    code, said, rows = sweep([2, 3, 4], "--resume")
-    assert code == 0 and "2 already done" in said and list(rows.y) == [4, 9, 16]
-
-    (tmp_path / "log.csv").write_text("new")
-    assert list(sweep([2], "--resume")[2].log) == ["new"]
-    write("-n")
-    code, said, _ = sweep([2], "--resume")
-    assert code == 2 and "edited notebooks" in said
-    assert all(path.read_bytes() == content for path, content in before.items())

@@ -1,15 +1,17 @@
 import os
 import pickle
+import re
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
+import nbformat
 import pandas as pd
 import psutil
 import pytest
-from bs4 import BeautifulSoup
-from helpers import ROOT, dicelab, gone, kernels_of, notebook, start, wait_for
+from helpers import DICELAB, ROOT, dicelab, gone, kernels_of, notebook, start, wait_for
 
 import dicelab as dl
 from dicelab import helper
@@ -27,8 +29,6 @@ parameters:
   games: [1e3, "2,000"]
   strategy_file: mine.csv
 """
-
-
 CODE = """\
 import time, dicelab as dl
 time.sleep(pause)
@@ -252,31 +252,67 @@ def test_a_spreadsheet_takes_no_text_for_a_formula(tmp_path):
     assert (tmp_path / "r.csv").read_text() == "file,gap\n'=1+1.csv,-1\n"
 
 
-def sweep_page(tmp_path, grid):
-    (tmp_path / "grid.yml").write_text(grid)
-    assert main(["sweep", str(tmp_path / "grid.yml"), "--out", str(tmp_path / "out")]) == 0
-    page = BeautifulSoup((tmp_path / "out/index.html").read_text("utf-8"), "html.parser")
-    return page, [[cell.text for cell in row(["th", "td"])] for row in page("tr")]
-
-
-@slow
-def test_a_sweeps_page_shows_all_that_differs_and_gives_no_path_away(tmp_path):
-    code = "import dicelab as dl\ndl.record(near=1234566.0 + 2 * n, fine=1 + n / 1e8, same=3)"
-    path = notebook(tmp_path / "mine.ipynb", "n = 1", code, "if n == 2: dl.record(rare=5)")
-    page, table = sweep_page(tmp_path, f"study: {path}\nparameters:\n  n: [1, 2]")
-    assert table == [
-        ["Run", "near", "fine", "rare"],
-        ["n 1", "1234568", "1.00000001", ""],
-        ["n 2", "1234570", "1.00000002", "5"],
+@pytest.mark.slow
+def test_a_wide_sweep_asks_for_the_files_that_it_needs(tmp_path):
+    notebook(tmp_path / "n.ipynb", "n = 1", "import time\ntime.sleep(5)")
+    (tmp_path / "g.yml").write_text(f"study: n.ipynb\nparameters:\n  n: {list(range(12))}")
+    command = [
+        "sh",
+        "-c",
+        'ulimit -Sn 256; exec "$@"',
+        "sh",
+        *DICELAB,
+        "sweep",
+        "g.yml",
+        "--out",
+        "out",
     ]
-    assert page.h1.text == "A sweep of mine" and (tmp_path / "out" / page.img["src"]).is_file()
-    assert str(tmp_path) not in (tmp_path / "out/sweep.json").read_text()
-    assert 'href="../index.html"' in (tmp_path / "out" / page.table.a["href"]).read_text("utf-8")
+    env = os.environ | {"NUMBA_NUM_THREADS": "12"}
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=env)
+    assert "12 done" in done.stdout, done.stderr
 
 
-@slow
-def test_a_sweeps_page_begins_with_the_last_notebooks_win_rate(tmp_path):
-    grid = "study: 3_culling\nparameters:\n  tiles: [5, 6]\n  games: 1000"
-    _, (header, first, _) = sweep_page(tmp_path, grid)
-    assert header[1] == "Shut the Box, culled strategy" and "States" in header
-    assert first[0] == "tiles 5" and first[1].endswith("%")
+@pytest.mark.slow
+def test_a_sweep_reuses_nothing_unless_it_is_asked_to(tmp_path, capsys):
+    def write(formula):
+        said = f"dl.record(y={formula}, same=1, status='=a', log=open(log_file).read())"
+        code = f"import dicelab as dl\nassert n != 0, '<b>unlucky'\n{said}"
+        notebook(tmp_path / "mine/n.ipynb", "n = 1\nlog_file = ''", code, rules="Orchard")
+
+    def sweep(values, *options):
+        grid = f"study: n.ipynb\nparameters:\n  n: {values}\n  log_file: {tmp_path / 'log.csv'}"
+        (tmp_path / "mine/g.yml").write_text(grid)
+        code = main(["sweep", str(tmp_path / "mine/g.yml"), "--out", str(out), *options])
+        return code, "".join(capsys.readouterr()), pd.read_csv(out / "results.csv")
+
+    out = tmp_path / "out"
+    write("n * n")
+    (tmp_path / "log.csv").write_text("old")
+    code, said, rows = sweep([0, 2, 3])
+    assert code == 1 and "n=0" in said and "unlucky" in said
+    assert list(rows.status) == ["failed", "done", "done"]
+    assert list(rows.y[1:]) == [4, 9] and rows["n.status"][1] == "'=a"
+    assert len(list(out.glob("*.failed/notebooks/n.ipynb"))) == 1
+    files = filter(Path.is_file, out.rglob("*"))
+    assert not [file for file in files if str(tmp_path).encode() in file.read_bytes()]
+    page = (out / "index.html").read_text("utf-8")
+    assert re.findall("<th>(.*?)</th>", page) == ["y"] and "n 2" in page and "<b>" not in page
+    links = re.findall('href="(.*?)"', page)
+    assert len(links) == 3 and all((out / link).is_file() for link in links)
+
+    before = {path: path.read_bytes() for run in rows.run[1:] for path in (out / run).rglob("*.*")}
+    code, said, _ = sweep([2, 3])
+    assert code == 2 and "--resume" in said and "another --out" in said
+
+    stored = nbformat.read(tmp_path / "mine/n.ipynb", 4)  # merely running it changes nothing
+    stored.cells[0].execution_count = 7
+    nbformat.write(stored, tmp_path / "mine/n.ipynb")
+    code, said, rows = sweep([2, 3, 4], "--resume")
+    assert code == 0 and "2 already done" in said and list(rows.y) == [4, 9, 16]
+
+    (tmp_path / "log.csv").write_text("new")
+    assert list(sweep([2], "--resume")[2].log) == ["new"]
+    write("-n")
+    code, said, _ = sweep([2], "--resume")
+    assert code == 2 and "edited notebooks" in said
+    assert all(path.read_bytes() == content for path, content in before.items())

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sample_games import D6
 
 import dicelab as dl
 
@@ -53,3 +54,17 @@ def test_only_q_learning_looks_past_its_own_exploring():
     game = dl.Game(0, lambda p: {"win": 97, "lose": 3} if p == "safe" else [None], moves)
     assert dl.evaluate(game, dl.learn(game, "q", 20_000).strategy) == 1
     assert dl.evaluate(game, dl.learn(game, "monte_carlo", 20_000).strategy) == 0.97
+
+
+def test_a_learner_counts_gains_and_wasted_rolls():
+    def moves(position, roll):
+        if position == "choose":
+            return {"wasteful": "slow", "direct": dl.Gain(1, 5)}
+        if position == "slow":
+            return dl.End(True, 3) if roll == 6 else position
+        return dl.WIN if position == 2 else 2
+
+    game = dl.Game("choose", lambda p: [None] if p == "choose" else D6, moves)
+    for method in "q", "monte_carlo":
+        for objective, move in ("rolls", "direct"), ("points", "direct"), ("penalty", "wasteful"):
+            assert dl.learn(game, method, 2000, objective=objective).strategy("choose") == move

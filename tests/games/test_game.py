@@ -11,135 +11,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
-from reference import boxes, iterate, orchards
-from sample_games import as_game, choices_of, random_rules
+from reference import boxes, orchards
+from sample_games import D6, pig_turn
 
 import dicelab as dl
 from dicelab.games import walk
-from dicelab.study import agrees
-
-
-@pytest.mark.parametrize("players", [1, 2])
-@pytest.mark.parametrize("worst", [False, True])
-def test_win_chances_equal_value_iteration_and_each_side_attains_them(players, worst):
-    looped = 0
-    for seed in range(120):
-        rules = random_rules(seed, 2 + seed % 9, players)
-        game, expected = as_game(rules), pytest.approx(iterate(rules, {}, worst), abs=1e-9)
-        best = dl.solve(game, worst=worst, exact=seed % 3 == 0)
-        assert best.value == expected and dl.evaluate(game, best.strategy) == expected, seed
-        for side in range(players):
-            own = {k: m for k, m in choices_of(best.strategy).items() if rules[k[0]][0] == side}
-            assert iterate(rules, own, worst) == expected, seed
-        looped += game.table.cuts is not None
-    assert looped > 60
-
-
-def mean_of(rules, picks, objective):
-    """By a dense linear solve; None unless the game is sure to end."""
-    size = len(rules)
-    step, paid = np.zeros((size, size)), np.zeros(size)
-    for p, (_, rolls) in enumerate(rules):
-        ways = sum(weight for weight, _ in rolls.values())
-        paid[p] = objective == "rolls" and list(rolls) != [None]
-        for roll, (weight, places) in rolls.items():
-            if isinstance(x := places[picks[p, roll]], dl.End):
-                paid[p] += weight / ways * x.score * (objective == "penalty")
-            else:
-                step[p, x] += weight / ways
-    seen = np.linalg.matrix_power(step + np.eye(size), size)[0] > 0
-    step = step[seen][:, seen]
-    if max(abs(np.linalg.eigvals(step))) > 1 - 1e-9:
-        return None
-    return np.linalg.solve(np.eye(len(step)) - step, paid[seen])[0]
-
-
-@pytest.mark.parametrize("players", [1, 2])
-@pytest.mark.parametrize("objective", ["penalty", "rolls"])
-def test_means_equal_the_best_of_all_strategies_that_are_sure_to_end(players, objective):
-    refused = 0
-    for seed in range(120):
-        rules = random_rules(seed, 2 + seed % 4, players)
-
-        def plans(side, rules=rules):
-            own = {
-                (p, roll): range(len(places))
-                for p, (who, rolls) in enumerate(rules)
-                for roll, (_, places) in rolls.items()
-                if who == side
-            }
-            return [dict(zip(own, picks, strict=True)) for picks in product(*own.values())]
-
-        def guaranteed(mine, rules=rules):
-            means = [mean_of(rules, mine | theirs, objective) for theirs in plans(1)]
-            return np.inf if None in means else max(means)
-
-        game, expected = as_game(rules), min(map(guaranteed, plans(0)))
-        if expected == np.inf:
-            refused += 1
-            with pytest.raises(ValueError, match=r"for ever from \d"):
-                dl.solve(game, objective)
-            continue
-        best = dl.solve(game, objective, exact=seed % 2 == 0)
-        own = {k: m for k, m in choices_of(best.strategy).items() if rules[k[0]][0] == 0}
-        assert best.value == pytest.approx(expected, abs=1e-9), seed
-        assert guaranteed(plans(0)[0] | own) == pytest.approx(expected, abs=1e-9), seed
-        assert dl.evaluate(game, best.strategy, objective) == pytest.approx(expected, abs=1e-9)
-    assert 3 < refused < 80
-
-
-def test_simulation_and_distributions_agree_with_the_means_on_loops():
-    tried = 0
-    for seed in range(40):
-        game = as_game(random_rules(seed, 6, 2))
-        try:
-            rolls = dl.evaluate(game, "random", "rolls")
-        except ValueError:
-            with pytest.raises(ValueError, match="for ever"):
-                dl.simulate(game, "random")
-            continue
-        tried += 1
-        assert agrees(dl.simulate(game, "random", 50_000).wins, 50_000, dl.evaluate(game, "random"))
-        lengths = dl.length_distribution(game, "random").sum(axis=1)
-        assert lengths @ lengths.index == pytest.approx(rolls)
-        scores = dl.score_distribution(game, "random", exact=True)
-        mean = sum(score * chance for score, chance in scores.items())
-        assert sum(scores) == 1 and mean == dl.evaluate(game, "random", "penalty", exact=True)
-    assert tried > 20
-
-
-def test_a_tied_move_may_not_stall():
-    def moves(position, roll):
-        return {"wait": position, "swap": 1 - position} | ({"go": dl.WIN} if position else {})
-
-    game = dl.Game(0, [None], moves)
-    best = dl.solve(game)
-    assert best.value == dl.evaluate(game, best.strategy) == 1
-    assert [best.advise(p).Move[0] for p in (0, 1)] == ["swap", "go"]
-    assert dl.evaluate(game, lambda *_: "wait") == dl.solve(game, worst=True).value == 0
-    with pytest.raises(ValueError, match="for ever from"):
-        dl.solve(dl.Game(0, [1], lambda p, r: {"wait": 0, "go": dl.WIN}), "rolls", worst=True)
-    hopeless = dl.Game(0, [1], lambda p, r: {"wait": 0, "give up": dl.LOSS})
-    assert dl.simulate(hopeless, "optimal", 10).wins == 0
-
-
-def test_a_move_into_a_trap_ranks_last():
-    game = dl.Game("a", [1], lambda p, r: {"in": "pit", "out": dl.End(True, 7)} if p == "a" else p)
-    best = dl.solve(game, "penalty")
-    assert best.value == 7 and list(best.advise("a", 1).Move) == ["out", "in"]
-    with pytest.raises(ValueError, match="for ever from 'pit'"):
-        best.value_at("pit")
-
-
-def test_a_slow_loop_is_solved_exactly():
-    def stagger(x, step):
-        return {0: dl.LOSS, 1000: dl.WIN}.get(x + step, x + step)
-
-    game = dl.Game(300, [-1, 1], stagger)  # the gambler's ruin
-    assert dl.evaluate(game) == pytest.approx(0.3, rel=1e-9)
-    assert dl.evaluate(game, objective="rolls") == pytest.approx(300 * 700, rel=1e-9)
-    with pytest.raises(ValueError, match="limits for fractions"):
-        dl.solve(game, exact=True)
 
 
 @settings(max_examples=25)
@@ -345,3 +221,33 @@ def test_a_game_is_known_by_its_rules():
 def test_its_description_and_its_repr_count_the_same_positions():
     game = dl.Game(0, [1, 2], lambda p, roll: dl.Gain(p + 1, roll) if p < 3 else dl.End(True, roll))
     assert ", 4 positions" in game.describe() and ", 4 positions" in repr(game)
+
+
+@pytest.mark.parametrize("draw", [random.random, np.random.rand])
+def test_one_random_number_is_enough_to_refuse(draw):
+    def race(square, roll):
+        return dl.WIN if square > 99 else square + roll + (square == 57 and draw() > 2)
+
+    def sly(total, roll, moves):
+        return "roll" if total == 57 and draw() > 2 else "hold"
+
+    for call in (
+        lambda: dl.Game(0, D6, race),
+        lambda: dl.evaluate(pig_turn(), sly),
+        lambda: dl.solve(pig_turn(), lambda end: draw()),
+        lambda: dl.thresholds(pig_turn(), "hold", lambda total, roll: draw()),
+    ):
+        with pytest.raises(ValueError, match="drew a random number"):
+            call()
+
+
+def test_pairs_of_a_roll_and_its_chance_are_not_taken_for_rolls():
+    def toss(position, roll):
+        return dl.End(roll == "heads")
+
+    pairs = [("heads", 0.9), ("tails", 0.1)]
+    for dice in pairs, {"heads": 9, "tails": 1}.items(), lambda position: pairs:
+        with pytest.raises(ValueError, match=r"dict\(\.\.\.\)"):
+            dl.Game(0, dice, toss)
+    assert dl.evaluate(dl.Game(0, dict(pairs), toss)) == pytest.approx(0.9)
+    assert dl.evaluate(dl.Game(0, [(0, 1), (1, 0)], lambda _, roll: dl.End(roll[0]))) == 0.5
