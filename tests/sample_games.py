@@ -86,6 +86,16 @@ def pig_turn(objective="points"):
     return dl.Game(0, D6, moves, objective=objective)
 
 
+def short_pig(most=50, order=1, name=int):
+    def moves(total, roll):
+        total = int(total) + roll
+        if roll == 1 or total >= most:
+            return dl.End(roll > 1, total * (roll > 1))
+        return dict([("hold", dl.End(True, total)), ("roll", name(total))][::order])
+
+    return dl.Game(name(0), D6, moves, objective="points")
+
+
 def threes(dice):
     """A 3 counts 0. Keep the lowest few dice of each throw, and throw the rest again."""
     faces = 1, 2, 0, 4, 5, 6

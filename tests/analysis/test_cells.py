@@ -5,31 +5,21 @@ import io
 import pandas as pd
 import pytest
 from helpers import through_a_file
-from sample_games import D6, threes
+from sample_games import short_pig, threes
 
 import dicelab as dl
 from dicelab.analysis.cells import written
 
 
-def turn(most=50, order=1, name=int):
-    def moves(total, roll):
-        total = int(total) + roll
-        if roll == 1 or total >= most:
-            return dl.End(roll > 1, total * (roll > 1))
-        return dict([("hold", dl.End(True, total)), ("roll", name(total))][::order])
-
-    return dl.Game(name(0), D6, moves, objective="points")
-
-
 @pytest.mark.parametrize("name", [int, "{:03}".format, lambda total: total + 0.1 + 0.2])
 def test_a_saved_tally_is_matched_by_what_it_says(name):
-    tally = dl.tally(turn(name=name), games=100_000)
-    value = dl.evaluate(turn(name=name), dl.settle(turn(name=name), tally))
-    swapped = turn(order=-1, name=name)
+    tally = dl.tally(short_pig(name=name), games=100_000)
+    value = dl.evaluate(short_pig(name=name), dl.settle(short_pig(name=name), tally))
+    swapped = short_pig(order=-1, name=name)
     saved = through_a_file(tally)
     assert dl.evaluate(swapped, dl.settle(swapped, saved)) == pytest.approx(value, abs=1e-3)
     assert value > 7.5
-    for game, rows in (turn(40, name=name), saved), (swapped, saved.drop(columns="Move")):
+    for game, rows in (short_pig(40, name=name), saved), (swapped, saved.drop(columns="Move")):
         with pytest.raises(ValueError, match="do not belong"):
             dl.settle(game, rows)
 

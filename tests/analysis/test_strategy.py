@@ -15,23 +15,14 @@ from hypothesis import strategies as st
 from reference import boxes, games
 from sample_games import (
     D6,
+    short_pig,
 )
 
 import dicelab as dl
 
 
-def turn(most=50, order=1, name=int):
-    def moves(total, roll):
-        total = int(total) + roll
-        if roll == 1 or total >= most:
-            return dl.End(roll > 1, total * (roll > 1))
-        return dict([("hold", dl.End(True, total)), ("roll", name(total))][::order])
-
-    return dl.Game(name(0), D6, moves, objective="points")
-
-
 def test_two_moves_for_one_situation_are_refused():
-    game = turn()
+    game = short_pig()
     rows = dl.solve(game).strategy.rows()
     typed = rows[["Position", "Roll", "Move"]]
     extra = pd.DataFrame({"Position": [0], "Roll": [2], "Move": ["hold"], "Probability": 1}, [999])

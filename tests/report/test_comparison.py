@@ -7,28 +7,6 @@ from helpers import notebook
 from dicelab.runner.cli import main
 
 slow = pytest.mark.slow
-CODE = """\
-import time, dicelab as dl
-time.sleep(pause)
-dl.record(square=n * n, table=open(strategy_file).read(), log=open(log_file).read())
-"""
-
-
-@pytest.fixture
-def grid(tmp_path):
-    notebook(
-        tmp_path / "n.ipynb",
-        'n = 1\npause = 1\nstrategy_file = ""\nlog_file = ""',
-        CODE,
-        rules="Orchard",
-    )
-    (tmp_path / "mine.csv").write_text("mine")
-    (tmp_path / "log.csv").write_text("ours")
-    (tmp_path / "g.yml").write_text(
-        "study: n.ipynb\nparameters: {n: [1, 2, 3, 4, 5, 6], strategy_file: mine.csv, "
-        "log_file: log.csv}"
-    )
-    return tmp_path / "g.yml"
 
 
 def sweep_page(tmp_path, grid):

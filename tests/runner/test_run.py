@@ -82,7 +82,9 @@ def test_the_report_opens_with_what_the_run_holds_and_counts_that_add_up(default
     text = BeautifulSoup((default_run[0] / "index.html").read_text("utf-8"), "html.parser").text
     assert "Corke" in text and "as few tiles as you can" in text
     assert "Walz" not in text and "Orchard" not in text
-    counts = re.search(r"Of the (\d+) .* (\d+) agree.* (\d+) differ, and (\d+)", text).groups()
+    counts = re.search(
+        r"Of the (\d+) .* (\d+) agree.* (\d+) differ. That leaves (\d+)", text
+    ).groups()
     whole, *parts = map(int, counts)
     card = pd.read_csv(default_run[0] / "scorecard.csv")
     assert whole == sum(parts) == len(card)

@@ -18,8 +18,7 @@ from dicelab.table import Array, Table
 
 LANES, VECTOR = 64, 8  # cases that go together; and that fill the widest vector register
 MOST_BYTES = 250_000_000  # for each thread's rows
-# In moves times cases: the least that is worth a thread, and the most between chances for Ctrl-C.
-FEWEST_STEPS, MOST_STEPS = 1_000_000, 5_000_000
+BATCH = 5_000_000  # moves times cases, between two chances for Ctrl-C. Less is not worth a thread
 
 
 def solve(
@@ -32,11 +31,10 @@ def solve(
     arrays = *_arrays(table), column, table.start, TIE
     values = np.empty(len(payoffs))
     steps = len(table.target) + len(table.won)
-    if len(payoffs) * steps < FEWEST_STEPS:
-        threads = 1
-    each_threads_share = VECTOR * ceil(len(payoffs) / threads / VECTOR)
+    is_small = len(payoffs) * steps < BATCH
+    each_threads_share = VECTOR * ceil(len(payoffs) / (1 if is_small else threads) / VECTOR)
     width = max(1, min(LANES, MOST_BYTES // (16 * len(table.won)), each_threads_share))
-    size = width * max(1, min(MOST_STEPS // steps, each_threads_share) // width)
+    size = width * max(1, min(BATCH // steps, each_threads_share) // width)
 
     def is_solved(cases: slice) -> bool:
         some = np.ascontiguousarray(payoffs[cases], float)
@@ -49,7 +47,7 @@ def solve(
                 return 1
         return 0
 
-    if len(payoffs) * steps < FEWEST_STEPS:
+    if is_small:
         return values if is_solved(slice(None)) else None
     return None if share_out(count_failures, len(payoffs), "cases", size, threads) else values
 
