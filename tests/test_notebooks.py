@@ -56,12 +56,13 @@ def test_papermill_can_list_every_parameter(name):
 
 
 def test_links_lead_somewhere():
+    link_target = r'(?:\]\(|<img src=")(?!https?:)([\w./-]+\.\w+)[)#"]'
     for path in (
         *ROOT.glob("*.md"),
         *ROOT.glob("d*/*.md"),
         *catalogue.listed().values(),
     ):
-        for link in re.findall(r"\]\((?!https?:)([\w./-]+\.\w+)[)#]", path.read_text("utf-8")):
+        for link in re.findall(link_target, path.read_text("utf-8")):
             assert "runs/lab" in link or (path.parent / link).exists(), f"{path.name}: {link}"
 
 
