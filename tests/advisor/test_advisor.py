@@ -65,7 +65,7 @@ def test_its_solver_equals_the_packages(phone):
             )
         table = dl.match(box, players, score)
         for seat in range(players):
-            scores = rng.choices(table._scores[:3].tolist(), k=seat)
+            scores = rng.choices(list(table._merits)[:3], k=seat)
             ours = page.evaluate(
                 VALUES, [rules | {"aim": "match"}, [a | {"scores": scores} for a in at]]
             )

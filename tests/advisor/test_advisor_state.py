@@ -409,7 +409,10 @@ def test_everything_is_in_sight_at_320_pixels(phone):
 
 
 def test_a_report_sets_mathematics_and_hides_its_code(phone, tmp_path):
-    book = nbformat.read(notebook(tmp_path / "n.ipynb", "secret = 1"), 4)
+    saving = "from dicelab.study import Run\nRun('n').save({})"
+    book = nbformat.read(
+        notebook(tmp_path / "n.ipynb", "secret = 1", saving, rules="ShutTheBox"), 4
+    )
     prose = r"So $p^2 < \frac{1}{6}$, says [the advisor](../advisor.ipynb). $$\sum_i x_i$$"
     book.cells.append(nbformat.v4.new_markdown_cell(prose))
     nbformat.write(book, tmp_path / "n.ipynb")

@@ -41,3 +41,13 @@ def test_a_page_holds_its_pictures_however_they_are_named(tmp_path):
     book = nbformat.read(path, 4)
     book.cells.append(nbformat.v4.new_markdown_cell(prose, attachments=attached))
     assert page(book, read(path), []).count("data:image/png;base64,ZGll") == 5
+
+
+def test_a_page_links_only_to_what_its_run_holds(tmp_path):
+    path = notebook(tmp_path / "hog.ipynb", "a = 1")
+    book = nbformat.read(path, 4)
+    prose = "[advice](../advisor.ipynb), [here](hog.ipynb) and [there](match.ipynb)"
+    book.cells.append(nbformat.v4.new_markdown_cell(prose))
+    html = BeautifulSoup(page(book, read(path), ["hog"]), "html.parser")
+    assert html.find("a", string="here")["href"] == "../notebooks/hog.html"
+    assert not html.find_all("a", string=["advice", "there"]) and "run advisor" in html.text

@@ -34,9 +34,8 @@ class Match:
     _stages: list[engine.Stage] = field(repr=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if (
-            "_stages" not in state
-        ):  # a pickle from before 3.0.0, whose match is quickly solved again
+        # A match that was pickled before 3.0.0 has no stages, and is quickly solved again.
+        if "_stages" not in state:
             state = vars(match(state["rules"], state["players"], state["score"]))
         vars(self).update(state)
 

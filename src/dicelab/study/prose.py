@@ -7,6 +7,7 @@ from IPython.display import Markdown, display
 from dicelab.analysis.sampling import wilson
 from dicelab.games.orchard import Orchard, Position
 from dicelab.games.shut_the_box import ShutTheBox
+from dicelab.refusals import Refusal
 from dicelab.rules import Rules
 from dicelab.study.host import in_a_kernel
 
@@ -58,6 +59,8 @@ def rate(wins: int, games: int) -> str:
     >>> study.rate(770, 1000)
     '77% (74% to 80%)'
     """
+    if not 0 <= wins <= games:
+        raise Refusal(f"{wins:,} wins cannot come from {games:,} games. Give rate(wins, games).")
     if not games:
         return "no rate"
     low, high = map(float, wilson(wins, games))
