@@ -87,7 +87,7 @@ def test_players_keep_their_accents(names, encoding):
             "45678,2,4",
             "row 4: 4 is illegal at 4 5 6 7 8 for the roll 2. Leave the move",
         ),
-        ("Shut", "Flipped", "no column is headed Removed"),
+        ("Shut", "Flipped", "no column is headed Shut"),
     ],
 )
 def test_a_bad_row_is_named(old, new, message):

@@ -11,7 +11,7 @@ from dicelab.files.sheets import find_columns, read_table
 from dicelab.games.shut_the_box import ShutTheBox, spell
 from dicelab.refusals import Refusal
 
-NEEDED = {name: tiles.HEADINGS[name] for name in ("TotalRolled", "Removed")}
+NEEDED = {"Roll": tiles.HEADINGS["TotalRolled"], "Shut": tiles.HEADINGS["Removed"]}
 LABELS = {"Game": ("game",), "Player": ("player", "name", "playername", "who")}
 _FLAGS = {"true": True, "false": False}
 
@@ -50,7 +50,7 @@ def read_log(source: Any, box: ShutTheBox) -> tuple[pd.DataFrame, list[str]]:
 def _columns(header: list[str]) -> list[int] | None:
     """Those of any open tiles, the roll and the move; and then all others that have a heading."""
     found = find_columns(header, tiles.HEADINGS)
-    if not NEEDED.keys() <= found.keys():
+    if find_columns(header, NEEDED).keys() != NEEDED.keys():
         return None
     others = [i for i, cell in enumerate(header) if cell and i not in found.values()]
     return [*found.values(), *others]
