@@ -25,9 +25,8 @@ class Watch(Protocol):
 
 def new_watch() -> Watch:
     """A NumPy record, which numba reads and writes in place."""
-    return np.rec.array([(False, 0)], dtype=[("stop", np.bool_), ("done", np.int64)], aligned=True)[
-        0
-    ]
+    fields = [("stop", np.bool_), ("done", np.int64)]
+    return np.rec.array([(False, 0)], dtype=fields, aligned=True)[0]
 
 
 def progress(total: int | None, unit: str) -> tqdm:
@@ -73,7 +72,6 @@ def share_out(
             yield batch
             watch.done += len(batch)
 
+    threads = min(threads, total // size + 1)
     with progress(total, unit) as bar:
-        return watched(
-            lambda watch: work(batches(watch), watch), bar, min(threads, total // size + 1)
-        )
+        return watched(lambda watch: work(batches(watch), watch), bar, threads)

@@ -60,7 +60,10 @@ class Race:
         return self.turn(totals, seat).advise(position, roll)
 
     def _read(self, totals: Iterable[int], seat: int) -> tuple[list[int], int]:
-        """The totals in units, from the mover's on; and how many have a turn still to come."""
+        """The totals in units, from the mover's on; and how many have a turn still to come.
+
+        That is all the players while the race goes on, and none once it is over.
+        """
         course = self._course
         seat = whole("seat", seat, 0, self.players - 1)
         totals = multiplayer.whole_numbers("totals", totals, "the seats' totals, such as (0, 200)")
@@ -74,7 +77,9 @@ class Race:
         if not reached:
             return in_order, self.players
         if course.drops_out:
-            is_possible, playing = len(reached) < self.players, self.players - len(reached) - 1
+            still_in = self.players - len(reached)
+            is_possible = still_in > 0
+            playing = self.players if still_in > 1 else 0
         else:
             # Whoever got there first is the next such player, and all between have their turn.
             playing = min(course.still_to_play(seat), reached[0])
@@ -82,7 +87,7 @@ class Race:
             is_possible &= not playing or max(in_order) < course.shape[-1]
         if not is_possible:
             raise Refusal(f"No race has the totals {totals} with seat {seat} to play. Check them.")
-        return in_order, self.players if course.drops_out and playing else playing
+        return in_order, playing
 
 
 def race(
@@ -146,7 +151,7 @@ def race(
     numbers = players * (prod(course.shape) + 5 * last_turns) + 2 * standings // seats
     remedy = "Lower the goal or the number of players, or use a smaller turn or rounder scores."
     multiplayer.check_size("race", played, REPLIES * standings + last_turns, numbers, remedy)
-    course.scores = scores.astype(int)
+    course.scores = scores.astype(int)  # only now is it sure that they fit in 64 bits
 
     odds = multiplayer.fixed_odds(turn, score, players, fixed)
     habits = {seat: _habit(turn.table, outcome, course, own) for seat, own in odds.items()}
@@ -180,7 +185,7 @@ def _habit(table: Table, outcome: Array, course: Course, odds: Array) -> Array:
 
 def _in_group(table: Table, marked: Array) -> Array:
     """For each move, whether it or any rival is marked."""
-    return np.repeat(table.group_sums(marked) > 0, table.rivals)
+    return (table.group_sums(marked) > 0)[table.group]
 
 
 def _need_scoring(table: Table, outcome: Array, course: Course, habits: dict[int, Array]) -> None:

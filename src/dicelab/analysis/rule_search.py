@@ -28,7 +28,8 @@ from dicelab.table import Array
 # So much work is always afforded. A rule costs the game's moves, and as much again as SET_UP moves.
 AFFORDED, SET_UP = 20_000_000, 20_000
 LONGEST_LADDER = 250  # of which every rung is tried, whatever it costs, if there is only one cell
-DOZEN = 12
+FEWEST_SINGLE_LIMITS = 12  # that are tried as a start for the climb
+MOST_CELLS_ALONE = 12  # the most promising ones, which a step tries to move one at a time
 FIRST_STEPS, MOST_STEPS = 2, 200  # from each start; and then from the better
 SELDOM = 1e-100  # as often as a choice counts that never comes up
 TRAP = -1e100  # the merit of play that need not end, where it must
@@ -153,7 +154,8 @@ class RuleSearch:
     def _single_limits(self) -> list[Array]:
         """Rules with one limit for all cells, spread over the range: a dozen, or more if cheap."""
         levels = np.unique(self.ladders.level)
-        places = np.linspace(0, len(levels) - 1, max(DOZEN, self.affordable)).round().astype(int)
+        count = max(FEWEST_SINGLE_LIMITS, self.affordable)
+        places = np.linspace(0, len(levels) - 1, count).round().astype(int)
         return [self.ladders.lowest(self.ladders.level >= one) for one in levels[np.unique(places)]]
 
     def _suiting_perfect_play(self) -> Array:
@@ -193,7 +195,7 @@ class RuleSearch:
             yield best.rule + step
             half_as_far = np.sign(step) * ((abs(step) + 1) // 2)
             step = np.where(2 * rank < np.count_nonzero(step), half_as_far, 0)
-        for cell in np.flatnonzero((gain > self.slack) & (rank < DOZEN)):
+        for cell in np.flatnonzero((gain > self.slack) & (rank < MOST_CELLS_ALONE)):
             rule = best.rule.copy()
             rule[cell] += np.sign(wanted[cell] - rule[cell])
             yield rule

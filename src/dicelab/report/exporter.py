@@ -53,7 +53,7 @@ class _Renderer(IPythonRenderer):
         return _IMAGE.sub(lambda tag: embed(tag[0]), html)
 
     def heading(self, text: str, level: int, **attrs: Any) -> str:
-        """With the id that JupyterLab gives it, for links within the page."""
+        """With JupyterLab's id for it, for links. nbconvert gives one only along with a ¶."""
         name = escape(unescape(re.sub("<[^>]*>", "", text)).replace(" ", "-"))
         return f'<h{level} id="{name}">{text}</h{level}>\n'
 

@@ -60,7 +60,7 @@ def write_report(
         headlines=headlines,
         rules=described,
         measured=measured(summaries),
-        games=list(rules),
+        has_advisor=bool(rules),
         replicated={summaries[row["Notebook"]]["rules"]["game"] for row in card},
         in_a_sweep=in_a_sweep,
     )

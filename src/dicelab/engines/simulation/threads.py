@@ -67,13 +67,10 @@ def play_in_chunks(work: Callable[..., Any], games: int, seed: SeedSequence, thr
 
     def with_dice(batches: Iterator[range]) -> Chunks:
         for batch in batches:
-            key = (*seed.spawn_key, batch.start // CHUNK)
-            yield (
-                batch.start,
-                len(batch),
-                tracks.new_state(SeedSequence(seed.entropy, spawn_key=key)),
-            )
+            stream = SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, batch.start // CHUNK))
+            yield batch.start, len(batch), tracks.new_state(stream)
 
-    return share_out(
-        lambda some, watch: work(with_dice(some), watch), games, "games", CHUNK, threads
-    )
+    def play(batches: Iterator[range], watch: Watch) -> Any:
+        return work(with_dice(batches), watch)
+
+    return share_out(play, games, "games", CHUNK, threads)
