@@ -123,7 +123,7 @@ def test_a_single_limit_is_the_best_of_all_however_large_the_game(players, monke
 
 
 @pytest.mark.parametrize("goal", [50, pytest.param(100, marks=pytest.mark.slow)])
-def test_a_map_says_never_only_where_perfect_play_does_or_the_rule_gains_by_it(goal):
+def test_a_map_says_never_only_where_perfect_play_does(goal):
     game = duel(goal)
     scores = {"mine": lambda p, _: p[1], "theirs": lambda p, _: p[2]}
     rule = dl.thresholds(game, "hold", lambda p, _: p[3], scores)
@@ -133,7 +133,7 @@ def test_a_map_says_never_only_where_perfect_play_does_or_the_rule_gains_by_it(g
         for mine, theirs in rule.limits.index[rule.limits == inf]
         if any(perfect((0, mine, theirs, n, True)) == "hold" for n in range(2, goal - mine))
     ]
-    assert len(holds_somewhere) <= len(rule.limits) // 100
+    assert not holds_somewhere
     assert goal != 100 or (rule.limits[57, 57] == 18 and rule.cost < 4.5e-6)
 
 
