@@ -11,6 +11,7 @@ from typing import Any
 from dicelab.cores import cores
 from dicelab.files.places import project
 from dicelab.refusals import Refusal
+from dicelab.runner import ctrl_c
 from dicelab.runner.plan import Step, find, make_plan, with_needs
 from dicelab.study.folder import MANIFEST, Folder
 
@@ -33,8 +34,9 @@ def run_command(
     from dicelab.report.pages import executed_path
     from dicelab.runner.steps import NO_BARS, NotebookFailed, run_steps
 
-    with folder.writing():
+    with ctrl_c.put_off(), folder.writing():
         _check_vacant(folder, overwrite, plan)  # now that it cannot change
+        ctrl_c.check()  # while an earlier run is still whole
         folder.clear()
         clear_report(folder)
         print(f"Running into {folder.path}", flush=True)

@@ -4,15 +4,15 @@ import argparse
 import atexit
 import gc
 import re
-import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
 from dicelab import __version__
+from dicelab.runner import ctrl_c
 
-FAILED, REFUSED, INTERRUPTED = 1, 2, 130
+FAILED, REFUSED = 1, 2
 OPEN_FILES = 10_240  # the most that a Mac grants
 
 EXAMPLES = """\
@@ -94,34 +94,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     if args.command is None:
         top.print_help()
         return 0
+    remedy = " Add --resume to go on." if args.command == "sweep" else ""
+    farewell = f"dicelab: interrupted.{remedy}"
     if argv is None:  # so the process is ours alone
+        ctrl_c.listen(farewell)
         _allow_many_files()
         _waste_no_time()
-    interrupted = False
-
-    def interrupt(*_: object) -> None:
-        nonlocal interrupted
-        if not interrupted:  # a second Ctrl-C must not cut the clearing up short
-            interrupted = True
-            raise KeyboardInterrupt
-
-    kinds = signal.SIGINT, signal.SIGTERM  # a polite kill is a Ctrl-C
-    before = {kind: signal.signal(kind, interrupt) for kind in kinds}
     try:
         return _carry_out(args, words)
-    except BaseException as error:
-        # In the middle of an import, Ctrl-C can come out as any error at all.
-        if interrupted or isinstance(error, KeyboardInterrupt):
-            remedy = " Add --resume to go on." if args.command == "sweep" else ""
-            print(f"dicelab: interrupted.{remedy}", file=sys.stderr)
-            return INTERRUPTED
-        if not isinstance(error, ValueError | OSError):
-            raise
+    except KeyboardInterrupt:
+        print(farewell, file=sys.stderr)
+        return ctrl_c.INTERRUPTED
+    except (ValueError, OSError) as error:
         print("dicelab:", *str(error).split(), file=sys.stderr)
         return REFUSED
-    finally:
-        for kind, handler in before.items():
-            signal.signal(kind, signal.SIG_IGN if interrupted else handler)
 
 
 def _waste_no_time() -> None:

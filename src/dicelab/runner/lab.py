@@ -7,6 +7,7 @@ from pathlib import Path
 
 from dicelab.files.disk import write_whole
 from dicelab.files.places import SHIPPED, project
+from dicelab.runner import ctrl_c
 
 FIRST = "notebooks/start_here.ipynb"
 
@@ -15,7 +16,9 @@ def lab_command(folder: Path | None, options: list[str]) -> int:
     if folder is None:
         has_copy = (project() / "notebooks/shut_the_box").is_dir()
         folder = project() if has_copy else Path("dicelab-notebooks")
-    if copied := copy_notebooks(folder):
+    with ctrl_c.put_off():
+        copied = copy_notebooks(folder)
+    if copied:
         print(f"Copied {copied} files to {folder / 'notebooks'}, replacing none.", flush=True)
     # Prefer this environment's kernel to a user-level one, which may not have dicelab.
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
@@ -25,7 +28,8 @@ def lab_command(folder: Path | None, options: list[str]) -> int:
         command.append(f"--LabApp.default_url=/lab/tree/{FIRST}")
     if os.name == "posix":
         os.execv(sys.executable, command)  # so that Ctrl-C is JupyterLab's own to handle
-    return subprocess.call(command)
+    with ctrl_c.put_off():  # JupyterLab hears it too, and we wait for that
+        return subprocess.call(command)
 
 
 def copy_notebooks(folder: Path) -> int:

@@ -18,6 +18,7 @@ from dicelab.brief import BRIEF
 from dicelab.files.disk import LOCK, write_whole
 from dicelab.progress import BARS_APART
 from dicelab.report.pages import write_notebook
+from dicelab.runner import ctrl_c
 from dicelab.runner.execute import execute
 from dicelab.runner.plan import Step
 from dicelab.study.folder import Folder, stored
@@ -58,6 +59,7 @@ def run_steps(
         with ThreadPoolExecutor(lanes) as pool:
             try:
                 while waiting or running:
+                    ctrl_c.check()
                     unfinished = {step.saves_as for step in (*waiting, *running.values())}
                     ready = [step for step in waiting if not unfinished & set(step.needs)]
                     for step in ready[: lanes - len(running)]:

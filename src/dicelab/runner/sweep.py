@@ -17,6 +17,7 @@ import dicelab
 from dicelab.files.disk import read_json, sha256, write_json, write_sheet, write_whole
 from dicelab.files.places import project
 from dicelab.refusals import Refusal
+from dicelab.runner import ctrl_c
 from dicelab.runner.grid import Job, read_grid
 from dicelab.study.folder import FORMAT, Folder
 
@@ -39,7 +40,7 @@ def sweep_command(grid: Path, out: Path | None, scheduler: str | None, resume: b
     done = len(jobs) - len(waiting)
     failures: dict[str, str] = {}
     place = workers.dask(scheduler) if scheduler else workers.local(len(waiting))
-    with place as pool, folder.writing():
+    with place as pool, ctrl_c.put_off(), folder.writing():
         write_json(home / MARKER, marker)
         print(f"{len(jobs)} runs in {home}; {done} already done.", flush=True)
         try:

@@ -15,6 +15,7 @@ import dicelab
 from dicelab.cores import cores
 from dicelab.refusals import Refusal
 from dicelab.report.index import write_report
+from dicelab.runner import ctrl_c
 from dicelab.runner.grid import Job
 from dicelab.runner.steps import NO_BARS, NotebookFailed, run_steps
 from dicelab.study.folder import Folder
@@ -38,6 +39,7 @@ def results(pool: Pool, jobs: list[Job]) -> Iterator[tuple[Job, dict[str, bytes]
             job = queue.pop()
             out[submit(job)] = job
         time.sleep(0.1)
+        ctrl_c.check()
         for future in [future for future in out if future.done()]:
             try:
                 files, failure = future.result()
