@@ -2,11 +2,15 @@
 
 import random
 import re
+import time
+from contextlib import contextmanager
 from functools import cache
 from itertools import combinations_with_replacement
+from threading import Event, Thread
 from urllib.parse import urlencode
 
 import nbformat
+import psutil
 import pytest
 from helpers import ROOT, notebook
 from phones import Phone, both_ways
@@ -262,6 +266,36 @@ def test_no_tab_link_or_back_loses_a_game(phone):
     assert phone.open_tiles() == list("1234567")
     older.page.reload()
     assert older.open_tiles() == list("123456789") and "10 tiles" in older.text("menu")
+
+
+@contextmanager
+def stuttering(browser):
+    """The browser's main process falls behind its pages, as it does on a busy machine."""
+    processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+    process = next(psutil.Process(one["id"]) for one in processes if one["type"] == "browser")
+    over = Event()
+
+    def stutter():
+        while not over.wait(0.003):
+            process.suspend()
+            time.sleep(0.05)
+            process.resume()
+
+    thread = Thread(target=stutter)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
+
+
+def test_a_busy_browser_loses_no_game_on_a_reload(phone, browser):
+    phone.open("game=box").tap("roll:9 move:8")
+    with stuttering(browser):
+        for _ in range(20):
+            phone.page.reload()
+            assert phone.open_tiles() == list("12345678")
 
 
 def test_set_up_keeps_the_scores_and_gets_a_stuck_game_going(phone):

@@ -233,6 +233,14 @@ panel.addEventListener("change", () => {
     panel[name].parentElement.hidden = field.shown?.(typed) === false;
   }
 });
+
+// If a page reads or listens to storage before Chromium has registered that page, it gets an empty
+// one that drops every write. Reading the cookies, of which we have none, waits until it has.
+try {
+  void document.cookie;
+} catch {
+  // A sandboxed frame has neither cookies nor storage.
+}
 addEventListener("hashchange", () => (store.catchUp(), act(followLink)));
 addEventListener("storage", overtaken);
 addEventListener("pageshow", overtaken);
