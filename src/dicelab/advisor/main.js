@@ -234,8 +234,9 @@ panel.addEventListener("change", () => {
   }
 });
 
-// If a page reads or listens to storage before Chromium has registered that page, it gets an empty
-// one that drops every write. Reading the cookies, of which we have none, waits until it has.
+// If a page reads storage, or listens to it, before Chromium has registered the page, then it gets
+// an empty store that drops every write. Reading the cookies makes the page wait until it is
+// registered. We use no cookies, but this read must come before any use of storage.
 try {
   void document.cookie;
 } catch {

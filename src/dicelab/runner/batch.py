@@ -36,7 +36,7 @@ def run_command(
 
     with ctrl_c.put_off(), folder.writing():
         _check_vacant(folder, overwrite, plan)  # now that it cannot change
-        ctrl_c.check()  # while an earlier run is still whole
+        ctrl_c.check()  # the last chance to stop before an earlier run is deleted
         folder.clear()
         clear_report(folder)
         print(f"Running into {folder.path}", flush=True)

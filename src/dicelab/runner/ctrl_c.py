@@ -22,13 +22,21 @@ _pressed_at: float | None = None
 def listen(farewell: str) -> None:
     """Take over Ctrl-C for the rest of this process. A polite kill counts as one too."""
 
+    def leave_at_once() -> None:
+        # Not print, which must not be called from the middle of another print.
+        os.write(sys.stderr.fileno(), f"{farewell}\n".encode())
+        os._exit(INTERRUPTED)
+
     def hear(*_: object) -> None:
         global _pressed_at
-        if _pressed_at is None and _is_put_off:
+        if _pressed_at is not None:
+            # A double tap lets the clearing up finish. A later press means that it is stuck.
+            if time.monotonic() - _pressed_at > PATIENCE:
+                leave_at_once()
+        elif _is_put_off:
             _pressed_at = time.monotonic()
-        elif _pressed_at is None or time.monotonic() - _pressed_at > PATIENCE:
-            os.write(sys.stderr.fileno(), f"{farewell}\n".encode())  # we may be inside a print
-            os._exit(INTERRUPTED)
+        else:
+            leave_at_once()
 
     signal.signal(signal.SIGINT, hear)
     signal.signal(signal.SIGTERM, hear)
@@ -47,6 +55,6 @@ def put_off() -> Iterator[None]:
 
 
 def check() -> None:
-    """Call this where it is safe to stop."""
+    """Raise KeyboardInterrupt if Ctrl-C has been pressed. Call this where it is safe to stop."""
     if _pressed_at is not None:
         raise KeyboardInterrupt

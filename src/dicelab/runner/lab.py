@@ -28,7 +28,7 @@ def lab_command(folder: Path | None, options: list[str]) -> int:
         command.append(f"--LabApp.default_url=/lab/tree/{FIRST}")
     if os.name == "posix":
         os.execv(sys.executable, command)  # so that Ctrl-C is JupyterLab's own to handle
-    with ctrl_c.put_off():  # JupyterLab hears it too, and we wait for that
+    with ctrl_c.put_off():  # JupyterLab gets the Ctrl-C too, so wait for it to close
         return subprocess.call(command)
 
 

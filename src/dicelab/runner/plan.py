@@ -77,7 +77,7 @@ def make_plan(chosen: Chosen, given: dict[str, Any]) -> list[Step]:
 def _refuse_to_guess(plan: list[Step]) -> None:
     """A notebook may declare that one of its defaults is not to be assumed for a user's file.
 
-    A default of 0 or nothing is the ordinary rule, and may be.
+    A default that is 0 or empty stands for the ordinary rule, so it is still assumed.
     """
     files = {name for step in plan for name in step.files}
     for step in plan:
