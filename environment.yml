@@ -21,7 +21,7 @@ dependencies:
   - nbconvert-core>=7.16.5
   - nbval>=0.11
   - numba>=0.61
-  - numpy>=2.0
+  - numpy=2.4 # another minor version may draw other numbers from a seed than the stored outputs have
   - openpyxl>=3.1
   - pandas>=2.2
   - papermill>=2.6

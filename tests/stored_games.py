@@ -77,6 +77,27 @@ def _match(match):
     ]
 
 
+def _match_of_turns(match):
+    readings = [match.players, match.rounds, match.score, *match.shares]
+    for scores in [], [4], [4, 0]:
+        readings += [match.value_at(3, scores), _table(match.advise(3, 4, scores))]
+    return readings
+
+
+def _race(race):
+    game = race.rules
+    start = game.position(game.table.start)
+    readings = [race.goal, race.players, race.score, race.finish, race.regret, *race.shares]
+    for seat in range(race.players):
+        totals = [(0, 6, 3)[(place - seat) % 3] for place in range(race.players)]
+        readings += [*race.shares_at(totals, seat), race.value_at(start, totals, seat)]
+        readings += [
+            _table(race.advise(start, 4, totals, seat)),
+            *_solution(race.turn(totals, seat)),
+        ]
+    return readings
+
+
 # For each kind of result in tests/stored/pickles_*: what a user can read from one. Each release's
 # own answers are in the readings.json beside its pickles.
 READ = {
@@ -89,6 +110,8 @@ READ = {
     "card": lambda card: [card.rule, str(card.lines), dl.evaluate(card.rules, card.strategy)],
     "many": lambda many: [*many.values, *many.chances[-1]],
     "match": _match,
+    "match_of_turns": _match_of_turns,
+    "race": _race,
     "rule": lambda rule: [rule.aim, *rule.limits, rule.value, rule.cost, str(rule).split()[1]],
     "frame": lambda rows: [len(rows), _table(rows.select_dtypes("number")), *map(str, rows.attrs)],
     "series": lambda series: [len(series), float(series.sum()), *map(str, series.attrs)],

@@ -9,7 +9,7 @@ import sys
 
 import pandas as pd
 import pytest
-from helpers import ROOT
+from helpers import ROOT, dicelab
 from sample_games import pig, threes
 from stored_games import READ as READINGS
 from stored_games import games
@@ -20,6 +20,7 @@ from dicelab.articles.scorecard import scorecard
 from dicelab.runner.cli import main
 from dicelab.study.folder import Folder
 from dicelab.study.ipynb import catalogue
+from dicelab.study.ipynb.notebook import read
 
 STORED = ROOT / "tests/stored"
 RESULTS = STORED / "results_1"
@@ -63,6 +64,42 @@ def test_each_part_runs_from_an_earlier_releases_folder(name, tmp_path):
     folder.check(name)
     after = folder.steps()[name]
     assert after["rules"] == before[name]["rules"] and after["outputs"] != before[name]["outputs"]
+
+
+# For each of 3.0.0's notebooks, parameters with which it is quick.
+SMALL = {
+    "orchard": "trees 2 fruit 2 games 1000",
+    "shut-the-box": "games 20000 boosts 20,40 boost_to 20 reruns 2 exceptions 1 tries 20",
+    "start_here": "tiles 5",
+    "advisor": "",
+    "speed": "repeats 1",
+    "farkle": "goal 600 pig_goal 10",
+    "learning": "tiles 5 games 1000 seeds 1",
+    "luck_and_skill": "goal 12 games 300",
+    "match": "tiles 6 players 3 rounds 2 limit 8",
+    "variants": "tiles 5",
+    "when_to_stop": "goal 12",
+    "which_test": "reruns 2 big_tiles 6 big_reruns 1",
+    "why_fullest": "checked_fruit 2 big_trees 2 big_fruit 3",
+    "yahtzee": "games 100",
+    "your_own_game": "goal 12 games 10000",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("study", SMALL)
+def test_a_copy_of_a_released_notebook_still_runs(study, tmp_path):
+    copy = shutil.copytree(STORED / "notebooks_3.0.0", tmp_path / "copy")
+    words = SMALL[study].split()
+    pairs = zip(words[::2], words[1::2], strict=True)
+    done = dicelab("run", study, *(word for pair in pairs for word in ("-p", *pair)), cwd=copy)
+    assert done.returncode == 0, done.stderr
+    executed = list(copy.glob("runs/*/notebooks/*.ipynb"))
+    assert executed
+    for path in executed:  # it was the copy that ran, and not today's notebook of that name
+        (released,) = copy.glob(f"notebooks/**/{path.name}")
+        assert read(path).sources("code")[-1] == read(released).sources("code")[-1]
+        assert read(path).sources("markdown") == read(released).sources("markdown")
 
 
 READ = """
