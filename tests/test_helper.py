@@ -2,15 +2,19 @@
 
 import ast
 import random
+import re
 import shutil
 import subprocess
 import sys
 import tracemalloc
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import ROOT
+from numba import njit
 
 import dicelab as dl
 from dicelab import helper
@@ -69,6 +73,80 @@ def test_a_table_may_leave_out_what_its_play_never_reaches_but_nothing_else():
             helper.play(rows[~left_out], 10_000, 1)
 
 
+def edited(folder, edit):
+    """The rows of GameSpace.csv, after an edit to its text."""
+    path = folder / "edited.csv"
+    path.write_text(edit((ROOT / "data" / layout.GAME_SPACE).read_text()))
+    return helper.read_rows(path)
+
+
+def without(start):
+    return lambda text: re.sub(f"(?m)^{start}.*\n", "", text)
+
+
+FULL_BOX = "S506,123456789,1,2,3,4,5,6,7,8,9,"
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda _: dl.game_space(CORKES).to_csv(), "has no column X1"),
+        (lambda text: text.replace(",", ";"), "with commas between"),
+        (lambda text: text + "Total" + "," * 29 + "5\n", "index is 8599, as its Outcome"),
+        (lambda text: text.replace("Win", "win"), "its Outcome is not one of"),
+        (lambda text: text.replace("Loss", "Undetermined"), "shuts no tile"),
+        (lambda text: text.replace(f"{FULL_BOX}2,", f"{FULL_BOX},"), "its TotalRolled"),
+        (without(f"{FULL_BOX}2,"), r"8, 9\) run from 3 to 12, which dice of 6 sides"),
+        (without(f"{FULL_BOX}12,"), r"8, 9\) run from 2 to 11"),
+        (without(FULL_BOX), "no row in play"),
+    ],
+)
+def test_a_file_that_cannot_be_played_rightly_gets_a_sentence(edit, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        helper.play(edited(tmp_path, edit), 20_000, 1)
+
+
+@pytest.mark.parametrize(
+    "edit", [lambda text: text + "," * 29 + "\n", lambda text: "\ufeff" + text + "\n\n"]
+)
+def test_an_ordinary_file_plays_like_a_clean_one(edit, tmp_path):
+    clean, saved = (helper.play(edited(tmp_path, one), 20_000, 1) for one in (str, edit))
+    assert saved.TimesWin.tolist() == clean.TimesWin.tolist()
+
+
+def test_no_rows_lead_the_loop_outside_its_arrays(monkeypatch):
+    monkeypatch.setattr(helper, "play_games", njit(boundscheck=True)(helper.play_games.py_func))
+    clean = dl.game_space(dl.ShutTheBox(3, dice=1, sides=3)).astype(object).assign(InPlay=True)
+    tiles = [(), (1,), (1, 2), (1, 2, 3), (2, 2, 2, 2, 2), (7,)]
+    wrong = {"Open": tiles, "Left": tiles, "TotalRolled": [-1, 0, 1, 2, 9, np.nan]}
+    wrong["Outcome"] = ["Win", "Loss", "Undetermined"]
+    rng, played = random.Random(1), 0
+    for _ in range(300):
+        rows = clean.copy()
+        for column in rng.choices(list(wrong), k=rng.randint(1, 3)):
+            rows.at[rng.randrange(len(rows)), column] = rng.choice(wrong[column])
+        with suppress(ValueError):  # an IndexError is not one
+            helper.boost(helper.play(rows, 300, 1), 50, 1)
+            played += 1
+    assert 20 < played < 280
+
+
+def test_a_boost_leaves_its_tally_as_it_was():
+    tally = helper.play(dl.game_space(dl.ShutTheBox(3)).assign(InPlay=True), 10, 1)
+    before = tally.copy()
+    helper.boost(tally, 50, 1)
+    pd.testing.assert_frame_equal(tally, before)
+
+
+def test_a_copy_can_be_imported_under_one_name_and_then_another(tmp_path):
+    (lesson := tmp_path / "lesson").mkdir()
+    shutil.copy(helper.__file__, lesson)
+    play = f"h.play(h.read_rows({str(ROOT / 'data' / layout.GAME_SPACE)!r}), 9, 1)"
+    for name, folder in ("lesson.helper", tmp_path), ("helper", lesson):
+        code = f"import {name} as h; {play}"
+        subprocess.run([sys.executable, "-c", code], cwd=folder, check=True)
+
+
 def test_a_seed_gives_the_same_games_and_each_stage_has_dice_of_its_own():
     rows = helper.read_rows(ROOT / "data" / layout.GAME_SPACE)
 
@@ -96,7 +174,7 @@ def test_memory_does_not_grow_with_the_games():
 
 def test_it_is_short_and_imports_nothing_of_ours():
     source = Path(helper.__file__).read_text("utf-8")
-    assert len(source.splitlines()) <= 150
+    assert len(source.splitlines()) <= 180
     lines = [n for n in ast.walk(ast.parse(source)) if isinstance(n, ast.Import | ast.ImportFrom)]
     imported = {ast.unparse(line).split()[1] for line in lines}
     assert imported == {"os", "typing", "numpy", "pandas", "numba", "tqdm"}

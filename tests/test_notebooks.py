@@ -15,6 +15,7 @@ from helpers import ROOT
 from nbval.kernel import CURRENT_ENV_KERNEL_NAME, RunningKernel
 
 from dicelab.articles.replication import PARTS
+from dicelab.runner.lab import copy_notebooks
 from dicelab.study.ipynb import catalogue
 from dicelab.study.ipynb.notebook import read
 
@@ -120,11 +121,38 @@ def test_the_scorecards_note_on_his_counts_is_what_which_test_found():
     )
 
 
-@pytest.mark.parametrize("name", REPLICATION)
-def test_each_exercise_of_the_replication_has_a_cell_to_work_in(name):
+@every_notebook
+def test_each_exercise_has_a_cell_to_work_in(name):
     cells = nbformat.read(catalogue.path_of(name), as_version=4).cells
     answers = [n for n, cell in enumerate(cells) if "<summary>Answer" in cell.source]
-    assert len(answers) >= 2 and all(cells[n - 1].cell_type == "code" for n in answers)
+    assert len(answers) >= 2 or name not in REPLICATION
+    assert all(cells[n - 1].cell_type == "code" for n in answers)
+    assert all(cells[n].source.startswith("<details>") for n in answers)
+
+
+@pytest.mark.parametrize("name", PARTS)
+def test_few_checks_stand_in_the_lesson(name):
+    code = "".join(cell.source for cell in code_cells(name))
+    assert 1 <= len(re.findall(r"\b(check|verify\.\w+)\(", code)) <= 3
+
+
+def test_links_lead_somewhere_in_a_copy_of_the_notebooks(tmp_path):
+    copy_notebooks(tmp_path)
+    links = [
+        path.parent / link
+        for path in tmp_path.rglob("*.ipynb")
+        for link in re.findall(
+            r"\]\((?!https?:|#|[./]*runs/)([\w./-]+\.\w+)\)", path.read_text("utf-8")
+        )
+    ]
+    assert any(link.name == "helper.py" for link in links)
+    assert not [link for link in links if not link.exists()]
+
+
+def test_no_command_has_a_comment_that_zsh_or_cmd_would_take_for_arguments():
+    pages = [path.read_text("utf-8") for path in (*ROOT.glob("*.md"), *ROOT.glob("d*/*.md"))]
+    blocks = re.findall(r"(?s)```sh\n(.*?)```", "".join(pages))
+    assert blocks and not [block for block in blocks if "#" in block]
 
 
 @pytest.mark.parametrize("name", REPLICATION)

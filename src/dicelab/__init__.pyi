@@ -18,6 +18,7 @@ from .analysis.race import race as race
 from .analysis.sampling import boost as boost
 from .analysis.sampling import simulate as simulate
 from .analysis.sampling import tally as tally
+from .analysis.significance import as_test as as_test
 from .analysis.space import game_space as game_space
 from .analysis.strategy import mix as mix
 from .analysis.strategy import read_strategy as read_strategy

@@ -19,16 +19,23 @@ from tqdm import tqdm
 FULL_BOX, WON, LOST = 0, -1, -2  # the states are numbered from the full box down
 NO_ROW = -1  # an ordinary game has no first row: it begins with a roll at the full box
 CHUNK = 200_000  # games at a time; between two chunks, Python can hear Ctrl-C
+IS_CACHED = __name__ == "dicelab.helper"  # numba's cache would break if a copy were renamed
 
 
 def read_rows(path: str | PathLike[str]) -> pd.DataFrame:
     """A file laid out like GameSpace.csv, with its tiles as tuples and every row in play."""
-    file = pd.read_csv(path, dtype={"Open": str, "Removed": str})
+    file = pd.read_csv(path, dtype={"Open": str, "Removed": str}).dropna(how="all")
+    for column in "X1", "P1", "F1", "TotalRolled", "Outcome":
+        if column not in file:
+            raise ValueError(
+                f"{path} has no column {column}. Give a file with the headings of GameSpace.csv "
+                "in its first line, and with commas between the columns."
+            )
     rows = file.drop(columns=file.filter(regex=r"^[XPF]\d").columns)
     for name, letter in ("Open", "X"), ("Removed", "P"), ("Left", "F"):
         # Each tile has a column, such as X1. An empty place holds 999, or nothing.
         places = file.filter(regex=rf"^{letter}\d").fillna(999).to_numpy(int).tolist()
-        rows[name] = [tuple(tile for tile in tiles if tile != 999) for tiles in places]
+        rows[name] = [tuple(tile for tile in sorted(tiles) if tile != 999) for tiles in places]
     return rows.assign(InPlay=True)
 
 
@@ -51,7 +58,6 @@ def boost(tally: pd.DataFrame, to: int, seed: int) -> pd.DataFrame:
 class Board(NamedTuple):
     """The rows as arrays of numbers, since numba cannot read a DataFrame."""
 
-    tiles: int
     sides: int  # of a die
     dice: np.ndarray  # [state]: how many are thrown there
     in_play: np.ndarray  # the rows in play, listed so that rivals stand together
@@ -60,7 +66,7 @@ class Board(NamedTuple):
     after: np.ndarray  # [row]: the state that it leads to, or WON, or LOST
 
 
-@njit(cache=True)
+@njit(cache=IS_CACHED)
 def play_games(
     board: Board,
     first_rows: np.ndarray,
@@ -69,7 +75,7 @@ def play_games(
     wins: np.ndarray,
 ) -> None:
     """Play a game from each of `first_rows`, and credit every row on its path."""
-    path = np.empty(board.tiles + 1, np.int64)
+    path = np.empty(len(board.dice), np.int64)  # a game is never in the same state twice
     for first_row in first_rows:
         state = FULL_BOX
         turns = 0
@@ -95,27 +101,58 @@ def play_games(
             wins[row] += state == WON
 
 
+def _check(rows: pd.DataFrame) -> None:
+    """The compiled loop would not notice if a bad row led it outside its arrays."""
+    outcomes = ["Win", "Loss", "Undetermined"]
+    shuts_nothing = rows.Left.map(len) >= rows.Open.map(len)
+    faults = {
+        f"its Outcome is not one of {outcomes}": ~rows.Outcome.isin(outcomes),
+        "its TotalRolled is not 1 or more": ~(rows.TotalRolled >= 1),
+        "it shuts no tile, and yet is not a Loss": shuts_nothing & (rows.Outcome != "Loss"),
+    }
+    for fault, is_at_fault in faults.items():
+        if is_at_fault.any():
+            row = is_at_fault.idxmax()
+            raise ValueError(f"Mend or delete the row whose index is {row}, as {fault}.")
+
+
+def _dice(states: list[tuple[int, ...]], state: np.ndarray, roll: np.ndarray) -> tuple:
+    """How many dice each state throws, which is 0 if it has no rows; and how many sides they have.
+
+    A state's lowest total is a 1 on every die, and its highest is the top face on every die.
+    """
+    lowest, highest = pd.Series(roll).groupby(state).min(), pd.Series(roll).groupby(state).max()
+    sides = (highest // lowest).mode().max()
+    if (misfits := highest != lowest * sides).any():
+        odd = misfits.idxmax()
+        raise ValueError(
+            f"The rolls at {states[odd]} run from {lowest[odd]} to {highest[odd]}, which dice of "
+            f"{sides} sides do not give. Keep a row for each roll."
+        )
+    return lowest.reindex(range(len(states)), fill_value=0).to_numpy(copy=True), sides
+
+
 def _lay_out(rows: pd.DataFrame) -> Board:
-    # A state that a move leads to gets a number even if its own rows were left out.
+    _check(rows)
+    # A state that a game can come to gets a number even if its own rows were left out.
     going_on = rows.Outcome == "Undetermined"
-    states = sorted({*rows.Open, *rows.Left[going_on]}, key=len, reverse=True)
+    named = {*rows.Open, *rows.Left[going_on]}
+    full_box = tuple(sorted(set().union(*named)))
+    states = sorted({full_box, *named}, key=len, reverse=True)
     number = {tiles: n for n, tiles in enumerate(states)}
     state = np.array([number[tiles] for tiles in rows.Open])
     after = np.where(rows.Outcome == "Win", WON, LOST)
     after[going_on] = [number[tiles] for tiles in rows.Left[going_on]]
 
-    # A state's lowest total is all ones, which tells its number of dice. The full box's highest
-    # total then tells how many sides they have.
-    roll = rows.TotalRolled.to_numpy()
-    dice = rows.TotalRolled.groupby(state).min().reindex(range(len(states)), fill_value=0)
-    sides = roll[state == FULL_BOX].max() // dice[FULL_BOX]
+    roll = rows.TotalRolled.to_numpy(np.int64)
+    dice, sides = _dice(states, state, roll)
 
     in_play = np.flatnonzero(rows.InPlay)
     in_play = in_play[np.lexsort((roll[in_play], state[in_play]))]  # by state, and then by roll
     rivals = np.zeros((len(states), dice.max() * sides + 1), np.int64)
     np.add.at(rivals, (state[in_play], roll[in_play]), 1)
     first = rivals.cumsum().reshape(rivals.shape) - rivals
-    return Board(len(states[FULL_BOX]), sides, np.array(dice), in_play, first, rivals, after)
+    return Board(sides, dice, in_play, first, rivals, after)
 
 
 def _add_games(
@@ -123,8 +160,8 @@ def _add_games(
 ) -> pd.DataFrame:
     """Start games[i] games at first_rows[i], and add them to a copy of the tally."""
     board = _lay_out(tally)
-    uses = np.array(tally.Occurrences, np.int64)
-    wins = np.array(tally.TimesWin, np.int64)
+    uses = tally.Occurrences.to_numpy(np.int64, copy=True)
+    wins = tally.TimesWin.to_numpy(np.int64, copy=True)
     # From one stage of a study to the next, the rows in play or their uses have changed. So each
     # stage gets dice of its own, though all share one seed.
     rng = np.random.default_rng([seed, len(board.in_play), uses.sum()])

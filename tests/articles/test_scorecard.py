@@ -2,9 +2,12 @@
 
 import copy
 
+import pytest
 from helpers import ROOT
 
+import dicelab as dl
 from dicelab.articles.replication import PARTS
+from dicelab.articles.reruns import rerun_many
 from dicelab.articles.scorecard import scorecard
 from dicelab.study.folder import Folder
 
@@ -67,3 +70,27 @@ def test_a_rate_is_within_sampling_error_up_to_two_standard_errors():
     for rate, verdict in (0.0753, "within sampling error"), (0.0754, "differs"):
         card = verdicts(("2_random_play", "figures", {"random_rate": rate}))
         assert card.Verdict["Random play wins"] == verdict
+
+
+def test_a_count_that_agrees_by_luck_is_not_called_equal():
+    alone = verdicts().loc["Rows never used"]
+    assert alone.Ours == alone.Article and alone.Verdict == "not judged from one run"
+    judged = verdicts(spread={"unused_rows": [1, 2, 3, 4] * 25})
+    assert judged.Verdict["Rows never used"] == "his fits our reruns"
+
+
+def test_a_reruns_loss_is_split_as_its_own_tally_and_mistakes_say():
+    box = dl.ShutTheBox(7, max_score_to_win=3)
+    plan = {"games": 20_000, "boosts": [30]}
+    rerun = rerun_many(box, [5], **plan).iloc[0]
+    culled = dl.cull(box, seed=5, engine="counts", **plan)
+    left = culled.tally[culled.tally.InPlay]
+    survived = set(zip(left.Open, left.Removed, strict=True))
+    best, ranked = dl.solve(box), dl.improve(box, "random")
+    losses = dict.fromkeys(["loss_culled", "loss_settled", "loss_assumed"], 0)
+    for row in dl.mistakes(box, culled.strategy).itertuples():
+        advice = best.advise(row.Open, row.TotalRolled)
+        is_left = any((row.Open, move) in survived for move in advice.Move[advice.Best])
+        losses["loss_settled" if is_left else "loss_culled"] += row.Loss
+        losses["loss_assumed"] += row.Loss * (ranked(row.Open, row.TotalRolled) == row.Removed)
+    assert min(losses.values()) > 0 and rerun[list(losses)].to_dict() == pytest.approx(losses)

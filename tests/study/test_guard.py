@@ -9,6 +9,8 @@ import pytest
 from helpers import notebook
 from jupyter_client.manager import start_new_kernel
 
+import dicelab as dl
+from dicelab.articles import layout
 from dicelab.study.folder import Folder
 from dicelab.study.ipynb import catalogue
 
@@ -126,9 +128,8 @@ def test_repeating_and_skipping_cells(name, student, tmp_path):
     me.run(me.body[-1].source)  # the opening cell is skipped
     me.works(me.opening)
     if name != "your_own_game":  # which saves nothing
-        # Either the guard declines, or a check in that cell stops it first.
         error = me.run(me.cell("run.save"))[1].splitlines()[-1]
-        assert "has not run in its turn" in error or "This card is for" in error
+        assert "has not run in its turn" in error
         for cell in me.body[::-1]:
             me.run(cell)
     assert Folder(tmp_path).steps() == saved
@@ -136,55 +137,95 @@ def test_repeating_and_skipping_cells(name, student, tmp_path):
     assert name == "your_own_game" or Folder(tmp_path).steps() != saved
 
 
-# For each notebook of the default run: what a student's cell might do to the results.
-OVERWRITES = {
-    "1_strategies": ["wins = [8, 7]"],
-    "2_exact": ["exact = {name: chance((1, 1), 1, players[name]) for name in exact}"],
-    "1_game_space": ["space = space[1:]", "space = space.assign(Outcome='Win')"],
-    "2_random_play": [
-        "tally = helper.play(rows, 1000, seed)",
-        "tally = dl.tally(box, 'fewest', games)",
-    ],
-    "3_culling": [
-        "stages = [cull(stage, 0.5) for stage in stages]",
-        "stages = [first, *(cull(helper.boost(first, 70, seed), alpha) for _ in boosts)]",
-        "chosen = leaders(first)",
-    ],
-    "4_final_run": [
-        "tally = helper.play(rows, 1000, seed)",
-        "tally = dl.tally(box, 'fewest', games)",
-        "boosted = helper.boost(reachable, 5, seed)",
-    ],
-    "5_audit": ["again = again[:1]", "again = rerun_many(box, seeds, alpha=0.5)"],
-    "6_house_rules": ["card = dl.make_card(dl.ShutTheBox(6), 2)", "card = dl.make_card(box, 1)"],
-    "7_patterns": ["priced = 0.5", "orders = {}"],
+# For each notebook of the default run: what a student's cell might do to its results.
+MEDDLING = {
+    "1_strategies": "best = worst = experiment(compiled, compiled_fullest, 9)",
+    "2_exact": "highest = lowest = float(chance((1, 1), 1, best_play))",
+    "1_game_space": "space.loc[0, 'Outcome'] = 'Win'",
+    "2_random_play": "for s in 2, 3: tally = helper.play(rows, games, s)\ntally['WinRate'] *= 100",
+    "3_culling": "for s in 2, 3: stages = [cull(helper.boost(one, 70, s), 0.5) for one in stages]",
+    "4_final_run": "for s in 2, 3: final = tally = helper.play(rows, games, s)",
+    "5_audit": "again = rerun_many(box, [7, 8, 9])",
+    "6_house_rules": "card = dl.make_card(dl.ShutTheBox(6), 1)",
+    "7_patterns": "lists.clear()",
+}
+# Every name that holds data, and not a parameter, a function, a module or the run itself.
+REUSE_EVERY_NAME = """
+for _name in get_ipython().run_line_magic("who_ls", ""):
+    _value = globals()[_name]
+    if not (callable(_value) or type(_value) is type(__builtins__) or _value is run):
+        if _name not in (*run.parameters, "run_dir"):
+            exec(f"for {_name} in 2, 3, 4: pass")
+"""
+
+
+def saved_by(name, folder):
+    return Folder(folder).steps(), Folder(folder).summary(name) | {"timings": None}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", MEDDLING)
+def test_the_cell_that_saves_makes_all_that_it_saves(name, student, tmp_path):
+    me = student(name)
+    me.run_all(CASES[name][0])
+    saved = saved_by(name, tmp_path)
+    (saving,) = (cell for cell in me.body if "run.save(" in cell.source)
+    for meddling in MEDDLING[name], REUSE_EVERY_NAME:
+        me.works(meddling)
+        (tmp_path / "summaries" / f"{name}.json").unlink()
+        error = me.run(saving)[1]
+        assert saved_by(name, tmp_path) == saved, error
+
+
+# For each notebook of the replication: a change to one of its functions.
+EDITS = {
+    "1_strategies": "def experiment(play, choose, games): return {'wins': 1, 'microseconds': 1}",
+    "2_random_play": "helper.play = lambda rows, games, seed: dl.tally(box, 'fewest', games)",
+    "2_exact": "best_play = worst_play",
+    "1_game_space": "def outcome(state, move): return 'Win'",
+    "3_culling": "def z_test(wins, *others): return 0 * wins",
+    "4_final_run": "def is_reachable(rows): return rows.Open == rows.Open",
 }
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", OVERWRITES)
-def test_a_result_that_a_students_cell_has_replaced_is_not_saved(name, student, tmp_path):
+@pytest.mark.parametrize("name", EDITS)
+def test_a_study_whose_functions_have_been_changed_is_not_saved(name, student, tmp_path):
     me = student(name)
     me.run_all(CASES[name][0])
-    saved = Folder(tmp_path).steps(), Folder(tmp_path).summary(name)
-    for overwrite in OVERWRITES[name]:
-        variable = overwrite.split()[0]
-        me.works(f"as_it_was = {variable}\n{overwrite}")
-        assert "AssertionError" in me.run(me.cell("run.save"))[1], overwrite
-        me.works(f"{variable} = as_it_was")
-        me.works(me.cell("run.save"))
-    assert (Folder(tmp_path).steps(), Folder(tmp_path).summary(name)) == saved
+    saved = saved_by(name, tmp_path)
+    me.works(EDITS[name])
+    assert "changed one of the notebook's functions" in me.run(me.cell("run.save"))[1]
+    assert saved_by(name, tmp_path) == saved
 
 
 @pytest.mark.slow
-def test_the_card_is_never_saved_under_other_rules(student, tmp_path):
-    me = student("6_house_rules")
-    me.run_all("tiles = 6; exceptions = 1")
-    card = (tmp_path / "house_rules_card.png").read_bytes()
-    me.works("box = dl.ShutTheBox(7)")
-    me.works(me.cell("card = dl.make_card"))
-    assert "This card is for" in me.run(me.cell("run.save"))[1]
-    assert (tmp_path / "house_rules_card.png").read_bytes() == card
+def test_a_strategy_that_picks_a_bare_tree_is_told_so(student):
+    me = student("1_strategies")
+    me.run_all("games = 1000")
+    assert "picked a bare tree" in me.run("[play(np.argmin, None) for _ in range(200)]")[1]
+
+
+@pytest.mark.slow
+def test_a_class_pools_its_games_by_row_and_only_under_the_same_rules(student, tmp_path):
+    me = student("3_culling")
+    me.run_all("boosts = []")
+    (handed_in := tmp_path / "handed_in").mkdir()
+
+    def hand_in(name, box, games):
+        tally = dl.tally(box, games=games)
+        rows = tally.sort_values("WinRate")
+        (handed_in / name).write_bytes(layout.to_csv(layout.RANDOM_PLAY, box, rows))
+        return tally
+
+    theirs = hand_in("sorted.csv", dl.ShutTheBox(max_score_to_win=3), 10**6)
+    hand_in("same seed.csv", dl.ShutTheBox(max_score_to_win=3), 10**6)
+    assert "6,000,000 games" in me.works(me.cell("pooled = pooled_with"))
+    assert me.works("print((pooled.TimesWin - tally.TimesWin).tolist())").strip() == str(
+        theirs.TimesWin.tolist()
+    )
+    hand_in("usual.csv", dl.ShutTheBox(), 10)
+    assert "usual.csv has other rows" in me.run(me.cell("pooled = pooled_with"))[1]
 
 
 @pytest.mark.slow
@@ -197,7 +238,7 @@ def test_interrupted_reruns_are_never_counted(student, tmp_path):
         me.works(cell)
     started = f"print('started', flush=True)\n{me.body[at].source}"
     assert "KeyboardInterrupt" in me.run(started, interrupt_on="started")[1]
-    assert "the cell that begins `again =" in me.run(me.cell("run.save"))[1]
+    assert "the cell that begins `again =" in me.run(me.cell("run.scorecard"))[1]
     assert Folder(tmp_path).summary("5_audit") == saved
 
 

@@ -50,7 +50,15 @@ TESTS = {test.__name__: test for test in (z, fisher, binomial, bayes)}
 
 
 def as_test(test: Test) -> Callable[..., Array]:
-    """A function of (wins, uses, leader_wins, leader_uses, rivals), whose answer is checked."""
+    """A test as a function of (wins, uses, leader_wins, leader_uses, rivals), for whole arrays.
+
+    Its answers are checked, and `rivals` is passed on only to a test that has that parameter.
+
+    test: "z", "fisher", "binomial", "bayes", or a function that returns p-values
+
+    >>> dl.as_test("fisher")([0], [50], [1], [5], rivals=[1]).round(3)
+    array([0.091])
+    """
     function: Any = test if callable(test) else TESTS[one_of("test", test, TESTS)]
     name = getattr(function, "__name__", "function")
     try:

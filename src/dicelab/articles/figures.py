@@ -1,7 +1,7 @@
 """The figures that our notebooks report, and the articles' values for them, from figures.csv.
 
 Corke's final win rate has two rows there: his own "about 17%", and the two further digits that
-follow from his table of first rolls, as the notebook which_test shows.
+follow from his table of first rolls, which is in first_rolls.csv, as the notebook which_test shows.
 """
 
 import csv
@@ -25,8 +25,9 @@ class Figure(NamedTuple):
     label: str
     article: Any  # None for what the articles do not report
     source: str  # where the article's value stands
-    # "exact"; "rate", one simulation's; "study", which varies with the whole study; "timing";
-    # or "follows", for one that only restates another
+    # "exact"; "rate", one simulation's; "study", which varies with the whole study; "count", which
+    # does too, and so much that it is luck if two runs agree; "timing"; or "follows", for one that
+    # only restates another
     kind: str
     style: str
     rounding: float  # how far the article's own rounding may have moved its value
@@ -43,10 +44,13 @@ class Figure(NamedTuple):
             return "yes" if value else "no"
         return value if isinstance(value, str) else self.style.format(value)
 
+    @property
+    def is_rough(self) -> bool:
+        """Whether the article gives it only as "about" so much."""
+        return self.rounding > 0.001
+
     def show_article(self) -> str:
-        return (
-            f"about {100 * self.article:g}%" if self.rounding > 0.001 else self.show(self.article)
-        )
+        return f"about {100 * self.article:g}%" if self.is_rough else self.show(self.article)
 
 
 def _figure(row: dict[str, Any]) -> Figure:
@@ -76,3 +80,13 @@ def measured(summaries: dict[str, Any]) -> dict[str, tuple[str, Any]]:
 def reported(*keys: str) -> dict[str, Any]:
     """The articles' values for some headline figures, such as "rows_left"."""
     return {key: BY_KEY[key].article for key in keys}
+
+
+def first_rolls() -> Any:
+    """Corke's final run by its first roll, from the opening of his Part 5, which leaves out the 2.
+
+    His wins are the rates that he prints times his games.
+    """
+    import pandas as pd  # which a report of a user's own notebook need not wait for
+
+    return pd.read_csv(Path(__file__).with_name("first_rolls.csv"), index_col="TotalRolled")

@@ -23,7 +23,7 @@ class Run(study.Run):
         summaries[self.notebook]["timings"] = {}  # they are shown in cells that nbval ignores
         card = scorecard(summaries)
         card = card[card.Notebook.isin([*earlier, self.notebook])]
-        card = card.set_index("Figure").rename_axis(None).drop(columns=["Notebook", "Source"])
+        card = card.set_index("Figure").rename_axis(None).drop(columns="Notebook")
         if (card.Verdict == OTHER_RULES).any():
             return card[["Ours"]]
         card["Note"] = card.Note.mask(

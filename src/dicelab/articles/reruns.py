@@ -1,12 +1,13 @@
 """The Shut the Box study's sampled figures, for one run or for many."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dicelab.analysis.audit import judge
+from dicelab.analysis.audit import flow, improve, judge
 from dicelab.analysis.culling import Culling, cull
 from dicelab.analysis.exact import evaluate
 from dicelab.analysis.sampling import count
@@ -15,6 +16,7 @@ from dicelab.analysis.strategy import Strategy
 from dicelab.articles.scorecard import ARTICLE_RULES
 from dicelab.games.shut_the_box import ShutTheBox, spell
 from dicelab.progress import progress
+from dicelab.table import Array
 
 RARE = 1000  # the article calls a row rarely used below this many uses
 
@@ -89,7 +91,7 @@ def cull_many(
 def rerun_many(
     box: ShutTheBox, seeds: Sequence[int], joined: bool = False, **settings: Any
 ) -> pd.DataFrame:
-    """As `cull_many`, with the figures of Parts 2, 4 and 5 too."""
+    """As `cull_many`, with the figures of Parts 2, 4 and 5, and where the loss comes from."""
     return pd.DataFrame(map(_all_figures, _cull_each(box, seeds, joined, settings), seeds))
 
 
@@ -113,13 +115,38 @@ def _all_figures(culled: Culling, seed: int) -> dict[str, Any]:
     rates = wins[first] / np.where(uses[first], uses[first], np.nan)
     return {
         "unused_rows": int((at_first.uses == 0).sum()),
-        "wrong_openings": int(np.count_nonzero(judge(box, "win", move[first])[1])),
+        "wrong_openings": int(np.count_nonzero(_judged(box)[0][move[first]])),
         **_culled(culled),
+        **_losses(culled),
         **final_figures(culled.strategy, {"Occurrences": uses, "TimesWin": wins}),
         **opening_figures(
             {"TotalRolled": rolls, "Removed": map(box.read_move, shut), "WinRate": rates}
         ),
     }
+
+
+def _losses(culled: Culling) -> dict[str, float]:
+    """The shortfall from perfect play, by what became of the best move in each rivalry.
+
+    Across those two, `loss_assumed` is that of the moves which endless random play would make too.
+    """
+    table = culled.rules.table
+    cost, is_assumed = _judged(culled.rules)
+    loss = flow(culled.strategy) * cost
+    survivors = space_of(culled.rules).move[culled.history[-1][2].in_play]
+    best_survived = np.isin(table.group, table.group[survivors[cost[survivors] == 0]])
+    return {
+        "loss_culled": float(loss[~best_survived].sum()),
+        "loss_settled": float(loss[best_survived].sum()),
+        "loss_assumed": float(loss[is_assumed].sum()),
+    }
+
+
+@lru_cache(maxsize=1)
+def _judged(box: ShutTheBox) -> tuple[Array, Array]:
+    """For each move, its cost against the best, and whether endless random play would pick it."""
+    _, cost, _ = judge(box, "win", np.arange(len(box.table.target)))
+    return cost, improve(box, "random").odds > 0
 
 
 def _culled(culled: Culling) -> dict[str, Any]:

@@ -46,7 +46,8 @@ def scorecard(summaries: dict[str, Json]) -> pd.DataFrame:
             row |= {"Article": figure.show_article(), "Source": figure.source}
             row |= _judge(figure, ours, name, summaries)
             rounds_to_it = figure.rounding and abs(ours - figure.article) <= figure.rounding
-            if row["Article"] == row["Ours"] or (rounds_to_it and row["Verdict"] != TOO_FEW):
+            is_same = row["Article"] == row["Ours"] and figure.kind != "count"
+            if is_same or (rounds_to_it and row["Verdict"] != TOO_FEW):
                 row["Verdict"] = EQUAL
             row.setdefault("Note", _remark(figure, row["Verdict"], summaries[name]["figures"]))
         rows.append(dict.fromkeys(COLUMNS, "") | {"Verdict": OTHER_RULES} | row)
@@ -107,6 +108,8 @@ def _judge_rate(figure: Figure, ours: float, games: int) -> dict[str, str]:
 def _remark(figure: Figure, verdict: str, figures: dict[str, Any]) -> str:
     if figure.key.startswith("uses_3569") and figures.get("reach_3569") == "unreachable":
         return "our strategy never goes there"
+    if verdict == EQUAL and figure.is_rough:
+        return "only as far as he rounds it"
     if verdict != DIFFERS:
         return ""
     if figure.key == "random_rate":

@@ -66,6 +66,7 @@ def bars(
     style: str = "{:.2%}",
     colours: Sequence[str] | None = None,
     log: bool = False,
+    marks: Mapping[str, float] | None = None,
 ) -> Axes:
     """A labelled bar for each value.
 
@@ -75,6 +76,7 @@ def bars(
     style: the format of the labels
     colours: a strategy's name for each bar; by default its own
     log: whether the axis is logarithmic
+    marks: values by name, for dashed lines
 
     >>> ax = plots.bars("Skill matters", "win chance", {"optimal": 0.07, "random": 0.02})
     """
@@ -88,12 +90,15 @@ def bars(
     )
     fills = [colour(name) for name in (series.index if colours is None else colours)]
     drawn = ax.barh(range(len(series)), series, color=fills, height=0.7)
-    ax.bar_label(drawn, [style.format(value) for value in series], padding=4)
+    backing = {"fc": "white", "ec": "none", "pad": 1} if marks else None  # to hide a dashed line
+    ax.bar_label(drawn, [style.format(value) for value in series], padding=4, bbox=backing)
+    for name, mark in (marks or {}).items():
+        ax.axvline(mark, color=INK, ls="--", lw=1.3, label=name)
     _name_rows(ax, series.index)
     ax.margins(x=0.24)
     if log:
         ax.set_xlim(min(series.min(), 1) / 1.5, series.max() * 6)
-    return ax
+    return _legend(ax)
 
 
 def columns(

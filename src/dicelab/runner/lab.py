@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import dicelab
 from dicelab.files.disk import write_whole
 from dicelab.files.places import SHIPPED, project
 from dicelab.runner import ctrl_c
@@ -19,7 +20,7 @@ def lab_command(folder: Path | None, options: list[str]) -> int:
     with ctrl_c.put_off():
         copied = copy_notebooks(folder)
     if copied:
-        print(f"Copied {copied} files to {folder / 'notebooks'}, replacing none.", flush=True)
+        print(f"Copied {copied} files to {folder}, replacing none.", flush=True)
     # Prefer this environment's kernel to a user-level one, which may not have dicelab.
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
     os.chdir(folder)
@@ -33,9 +34,12 @@ def lab_command(folder: Path | None, options: list[str]) -> int:
 
 
 def copy_notebooks(folder: Path) -> int:
+    sources = {path.relative_to(SHIPPED): path for path in (SHIPPED / "notebooks").rglob("*.*")}
+    # The notebooks link to the helper by its place in a clone.
+    sources[Path("src/dicelab/helper.py")] = Path(dicelab.__file__).with_name("helper.py")
     copied = 0
-    for source in sorted((SHIPPED / "notebooks").rglob("*.*")):
-        copy = folder / source.relative_to(SHIPPED)
+    for place, source in sorted(sources.items()):
+        copy = folder / place
         if source.is_file() and ".ipynb_checkpoints" not in source.parts and not copy.exists():
             write_whole(copy, source.read_bytes())
             copied += 1

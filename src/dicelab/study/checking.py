@@ -55,8 +55,8 @@ def _fail(said: str) -> NoReturn:
     if objection := GUARD.objection():
         raise AssertionError(f"{said} Note that {objection}")
     raise AssertionError(
-        f"{said} If a cell of your own has reused one of the notebook's names, choose another "
-        "name, and run the notebook from the top."
+        f"{said} If you have changed one of the notebook's functions, or a cell of your own has "
+        "reused one of its names, undo that, and run the notebook from the top."
     )
 
 
