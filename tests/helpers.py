@@ -74,3 +74,13 @@ def through_a_file(rows):
 def rivalry_of_means(*rows, objective="points"):
     frame = pd.DataFrame(rows, columns=["Occurrences", "Mean", "SD"])
     return frame.assign(RivalGroup=1, Objective=objective)
+
+
+def wins_fit_the_shares(contest, log):
+    """Within five standard errors. A tie counts as a share, whose variance is at most a win's."""
+    winners = log.groupby("Game").Winners.first()
+    for seat, share in enumerate(contest.shares):
+        won = winners.map(lambda seats, seat=seat: (seat in seats) / len(seats)).mean()
+        if abs(won - share) > 5 * (abs(share * (1 - share)) / len(winners)) ** 0.5 + 1e-4:
+            return False
+    return True

@@ -216,6 +216,30 @@ def small_turn(seed, scores):
     )
 
 
+def two_dice_pig(cap, loss):
+    """One 1 loses the turn's total, and two 1s cost `loss` banked points as well."""
+
+    def moves(total, roll):
+        if roll < 0:
+            return dl.End(False, -loss if roll == -2 else 0)
+        hold = {"hold": dl.End(True, min(total + roll, cap))}
+        return hold | {"roll": total + roll} if total + roll < cap else hold
+
+    rolls = [-dice.count(1) or sum(dice) for dice in product(D6, D6)]
+    return dl.Game(0, rolls, moves, objective="points")
+
+
+@cache
+def holds_at(limit):
+    """For one turn of Pig."""
+    return lambda total, roll, moves: "hold" if total + roll >= limit else "roll"
+
+
+def keep_pace(totals):
+    mine, theirs = totals
+    return holds_at(100 - mine if max(totals) >= 71 else 21 + (theirs - mine + 4) // 8)
+
+
 def pig_to(goal):
     """One turn of Pig, which may go as far as the goal."""
 

@@ -172,3 +172,10 @@ def test_results_can_be_pickled(game):
     position, roll = dl.game_space(game).iloc[-1][list(game.columns[:2])]
     assert back[0].advise(position, roll).equals(best.advise(position, roll))
     assert [one.strategy for one in back] == [one.strategy for one in results]
+
+
+@pytest.mark.parametrize("kind", ["race", "match"])
+def test_a_result_of_3_0_0_must_be_solved_again_before_it_is_played(kind):
+    stored = pickle.loads((STORED / f"pickles_3.0.0/{kind}.pickle").read_bytes())["fixed"]
+    with pytest.raises(ValueError, match="Solve it again"):
+        dl.play(stored)

@@ -45,17 +45,24 @@ def blame(error: Exception, call: str) -> Refusal:
     return Refusal(f"{call} raised {type(error).__name__} ({error}): mend that function.")
 
 
-def need_signature(name: str, function: Callable[..., Any], *arguments: str) -> None:
-    """Refuse a user's function that cannot be called with these arguments."""
+def takes(function: Callable[..., Any], arguments: int) -> bool:
+    """Whether it can be called with so many. Some built-in functions do not say, and so may."""
     try:
-        signature(function).bind(*arguments)
-    except ValueError:  # some built-in functions do not say what they take
+        signature(function).bind(*range(arguments))
+    except ValueError:
         pass
     except TypeError:
+        return False
+    return True
+
+
+def need_signature(name: str, function: Callable[..., Any], *arguments: str) -> None:
+    """Refuse a user's function that cannot be called with these arguments."""
+    if not takes(function, len(arguments)):
         raise Refusal(
             f"{name} is called with {len(arguments)} arguments, and this one takes "
             f"{signature(function)}. Write it as a function of ({', '.join(arguments)})."
-        ) from None
+        )
 
 
 def whole(name: str, value: Any, least: int = 0, most: int | None = None) -> int:

@@ -161,6 +161,12 @@ class Table:
             target=self.target[kept],
         )
 
+    def at_ends(self, by_end: Array) -> Array:
+        """Floats for the positions: these for the ends, and 0 elsewhere."""
+        by_position = np.zeros(len(self.won))
+        by_position[self.ended] = by_end
+        return by_position
+
     def groups(self, position: int) -> range:
         return range(self.first_group[position], self.first_group[position + 1])
 

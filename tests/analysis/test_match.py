@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from helpers import wins_fit_the_shares
 from reference import best_of_turn, shared_among_leaders
 from sample_games import exploding_die, one_throw, pig, pig_turn, small_turn, threes
 
@@ -57,33 +58,38 @@ def test_a_match_of_any_turn_equals_a_plain_recursion(seed):
     players, rounds = rng.choice([(2, 1), (2, 3), (3, 1), (3, 2), (4, 1), (5, 1), (4, 2)])
     rules, turn = small_turn(seed, scores=[-3, 0, 3, 9])
     score, outright = rng.choice(["points", "penalty"]), rng.random() < 0.3
-    fixed = {seat: last_move for seat in range(players) if rng.random() < 0.25}
+    kinds = last_move, "optimal"
+    fixed = {seat: rng.choice(kinds) for seat in range(players) if rng.random() < 0.4}
 
     @cache
-    def shares(turns, totals):
+    def shares(turns, totals, is_free=False):
         seat = turns % players
         if turns == players * rounds:
             return shared_among_leaders(
                 [total if score == "points" else -total for total in totals]
             )
 
-        def after(end):
+        def after(end, is_free=is_free):
             if outright and end.won:
                 return np.eye(players)[seat]
-            return shares(
-                turns + 1, tuple(np.add(totals, end.score * np.eye(players, dtype=int)[seat]))
-            )
+            later = tuple(np.add(totals, end.score * np.eye(players, dtype=int)[seat]))
+            return shares(turns + 1, later, is_free)
 
-        return best_of_turn(rules, after, seat, (lambda *_: -1) if seat in fixed else None)
+        if seat not in fixed or is_free:
+            return best_of_turn(rules, after, seat)
+        if fixed[seat] is last_move:
+            return best_of_turn(rules, after, seat, lambda _: -1)
+        both = best_of_turn(rules, lambda end: np.append(after(end, True), after(end)), seat)
+        return both[players:]
 
     played = pickle.loads(pickle.dumps(dl.match(turn, players, score, rounds, outright, fixed)))
     assert played.shares == pytest.approx(shares(0, (0,) * players), abs=1e-12)
+    assert wins_fit_the_shares(played, dl.play(played, games=20_000))
     possible = [end.score for end in turn.ends if not (outright and end.won)]
     scores = []
     while possible and len(scores) < players * rounds:
         seat, totals = len(scores) % players, tuple(sum(scores[n::players]) for n in range(players))
-        if seat not in fixed:
-            assert played.value_at(0, scores) == pytest.approx(shares(len(scores), totals)[seat])
+        assert played.value_at(0, scores) == pytest.approx(shares(len(scores), totals)[seat])
         scores.append(rng.choice(possible))
 
 
@@ -135,8 +141,11 @@ def test_values_from_another_solver():
         ),
         (lambda: dl.match(GLENN, score="win"), "Unknown score"),
         (lambda: dl.match(dl.ShutTheBox(12), 2, "digits", rounds=2), "the limit"),
-        (lambda: dl.match(GLENN).value_at((1,), [3, 4]), "have gone"),
-        (lambda: dl.match(GLENN).value_at((1,), [0]), "has won already"),
+        (lambda: dl.match(GLENN).value_at((1,), [3, 4]), "over after 2 turns"),
+        (lambda: dl.match(GLENN).value_at((1,), [0]), "scores 0 has won outright"),
+        (lambda: dl.match(GLENN, rounds=2, outright=False).turn([3] * 4), "over after 4 turns"),
+        (lambda: dl.match(GLENN).turn([99]), "^No turn scores 99. Check"),
+        (lambda: dl.match(GLENN, fixed={0: lambda totals: "fewest"}), "or play a race"),
         (lambda: dl.match(GLENN).advise((1,), 1, 8), "is a list"),
     ],
 )

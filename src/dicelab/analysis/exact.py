@@ -69,6 +69,8 @@ class Solution(Pickled):
         group = self.rules.find_group(position, roll)
         defined(self.rules, self._best.value, table.owner[group])
         moves = np.array(table.moves(group))
+        if self._best.offered is not None:
+            moves = moves[self._best.offered[moves]]
         if table.cuts is not None:  # of tied moves, one that makes progress comes first
             moves = moves[np.argsort(-self.strategy.odds[moves], kind="stable")]
         value, size = (part[table.target[moves]] for part in self._best.worth())

@@ -51,6 +51,7 @@ class Best:
     value: Array
     _worth: Worth | None = None
     _odds: Array | None = None
+    offered: Array | None = None  # for each move, if some are not allowed
 
     def worth(self) -> Worth:
         if self._worth is None:

@@ -1,7 +1,9 @@
 """One game, solved for many payoffs at once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -9,9 +11,12 @@ import numpy as np
 from dicelab.analysis.goals import refuse_gains
 from dicelab.cores import cores
 from dicelab.engines import lanes
+from dicelab.progress import Watch, share_out
 from dicelab.refusals import Refusal
 from dicelab.rules import Rules, table_of
 from dicelab.table import Array
+
+BATCH = 5_000_000  # moves times cases, between two chances for Ctrl-C. Less is not worth a thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,15 +63,33 @@ def solve_many(game: Rules, payoffs: Any, threads: int | None = None) -> Many:
             f"payoffs must be numbers of the shape (cases, {ends}), with a column for each of "
             f"game.ends, not of the shape {payoffs.shape}."
         )
-    return Many(game, _solve(game, payoffs, np.empty((0, 0)), threads), payoffs, threads)
+    return Many(game, _solve(game, payoffs, np.empty((len(payoffs), 0)), threads), payoffs, threads)
 
 
 def _solve(game: Rules, payoffs: Array, chances: Array, threads: int) -> Array:
-    """The values. `chances` is filled in, unless it has no rows."""
-    values = lanes.solve(game.table, np.arange(payoffs.shape[1]), payoffs, chances, threads)
-    if values is None:
+    """The values. `chances` is filled in, unless it has no columns."""
+    table = game.table
+    column, start = np.arange(payoffs.shape[1]), np.array([table.start])
+    values = np.empty((len(payoffs), 1))
+
+    def fails(cases: range) -> bool:
+        some = slice(cases.start, cases.stop)
+        return not lanes.solve(table, column, payoffs[some], start, values[some], chances[some])
+
+    def any_fails(batches: Iterator[range], watch: Watch) -> bool:
+        if has_failed := any(map(fails, batches)):
+            watch.stop = True
+        return has_failed
+
+    most = BATCH // (len(table.target) + len(table.won))
+    if len(payoffs) < most:
+        has_failed = fails(range(len(payoffs)))
+    else:
+        size = min(lanes.LANES * max(1, most // lanes.LANES), ceil(len(payoffs) / threads) or 1)
+        has_failed = share_out(any_fails, len(payoffs), "cases", size, threads)
+    if has_failed:
         case = next(n for n, row in enumerate(payoffs) if not np.isfinite(row.astype(float)).all())
         paid = payoffs[case].astype(float)
         end = np.isfinite(paid).argmin()
         raise Refusal(f"payoffs[{case}, {end}] is {paid[end]}: give a finite number.")
-    return values
+    return values[:, 0]

@@ -10,9 +10,10 @@ import pandas as pd
 
 from dicelab.analysis import multiplayer
 from dicelab.analysis.exact import Solution
-from dicelab.analysis.strategy import StrategyLike
+from dicelab.analysis.multiplayer import Contest, seats
+from dicelab.analysis.strategy import StrategyLike, strategy_name
 from dicelab.engines import rounds as engine
-from dicelab.engines.turns import chances_by
+from dicelab.engines.habits import Choices, chances_by
 from dicelab.games.shut_the_box import ShutTheBox
 from dicelab.progress import progress
 from dicelab.refusals import Refusal, flag, whole
@@ -23,15 +24,19 @@ MOST_ROUNDS = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Match:
+class Match(Contest):
     rules: Rules
     players: int
     score: str
     rounds: int
+    outright: bool | None = field(default=None, kw_only=True)
+    fixed: dict[int, str] | None = field(default=None, kw_only=True)
     shares: tuple[float, ...]  # each seat's share of the win
     _merits: dict[int, int] = field(repr=False)  # of each score that leaves the match going on
     _outcome: Array = field(repr=False)  # of each end
     _stages: list[engine.Stage] = field(repr=False)
+    # For each fixed seat: the odds of its moves, or the stages of the match with nobody fixed.
+    _habits: dict[int, Array | list[engine.Stage]] | None = field(default=None, repr=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A match that was pickled before 3.0.0 has no stages, and is quickly solved again.
@@ -40,15 +45,14 @@ class Match:
         vars(self).update(state)
 
     def turn(self, scores: Iterable[int] = ()) -> Solution:
-        """The next player's best play, after turns that have scored `scores`, in order."""
+        """How the next player plays, after turns that have scored `scores`, in order."""
         scores = multiplayer.whole_numbers("scores", scores, "the scores so far, such as [8]")
-        if len(scores) >= self.players * self.rounds:
-            raise Refusal(f"All {self.players} players have gone. Give only the earlier scores.")
-        if impossible := set(scores) - self._merits.keys():
-            raise Refusal(
-                f"No turn scores {min(impossible)} with the match still on. Check the scores: a "
-                "player who wins outright has won already."
-            )
+        if len(scores) >= (turns := self.players * self.rounds):
+            raise Refusal(f"The match is over after {turns} turns. Give only the earlier scores.")
+        for score in set(scores) - self._merits.keys():
+            if score in multiplayer.scores_of(self.rules, self.score):
+                raise Refusal(f"A turn that scores {score} has won outright. Check the scores.")
+            raise Refusal(f"No turn scores {score}. Check the scores.")
         return _turn(self, scores)
 
     def value_at(self, position: Any, scores: Iterable[int] = ()) -> float:
@@ -58,6 +62,38 @@ class Match:
     def advise(self, position: Any, roll: Any = None, scores: Iterable[int] = ()) -> pd.DataFrame:
         """The rival moves, ranked by the share of the win that they leave."""
         return self.turn(scores).advise(position, roll)
+
+    def _playing(self, number: int, totals: Array) -> Array:
+        return np.full(len(totals), self._stages[number].playing)
+
+    def _banked(self, total: Array, score: Array) -> Array:
+        return total + score
+
+    def _choices(self, number: int, totals: Array, playing: int) -> Choices:
+        habit = (self._habits or {}).get(number % self.players, self._stages)
+        if isinstance(habit, np.ndarray):
+            no_merit = np.zeros((len(totals), len(self.rules.table.won)))
+            return Choices(no_merit, np.zeros(len(totals), int), habit[None])
+        turn = multiplayer.as_turn(self.rules, self._outcome)
+        return turn.best_choices(self.rules.table, self._payoffs(habit, number, totals))
+
+    def _payoffs(self, stages: list[engine.Stage], number: int, totals: Array) -> Array:
+        """[case, outcome]: what it is worth to the mover, by these stages' shares."""
+        stage, later = stages[number : number + 2]
+        taken = [len(range(seat, number, self.players)) for seat in range(self.players)]
+        merit_totals = np.column_stack(list(map(self._in_merits, totals.T, taken)))
+        finished_last = np.roll(merit_totals, stage.playing, axis=1)
+        merits = np.array(list(self._merits.values()), int)
+        return engine.payoffs(stage, later, finished_last, merits, self._outcome.max() + 1)
+
+    def _in_merits(self, total: Array, turns: int) -> Array:
+        """The merits of so many turns together, from their scores together."""
+        if turns <= 1:
+            return np.array([self._merits[own] if turns else 0 for own in total.tolist()])
+        # With several rounds, the merits count the scores' steps from the worst of them.
+        worst = min(self._merits, key=self._merits.__getitem__)
+        unit = multiplayer.common_factor(score - worst for score in self._merits)
+        return (abs(total - turns * worst) // unit).astype(int)
 
 
 def match(
@@ -70,14 +106,15 @@ def match(
 ) -> Match:
     """Each player has so many turns. The best total wins, and tied leaders share the win.
 
-    Returns `.shares`, `.advise`, `.value_at` and `.turn`.
+    Returns `.shares`, `.advise`, `.value_at` and `.turn`. `dl.play` plays it.
 
     turn: a `ShutTheBox(...)`, or a `Game` for one player whose ends have whole scores
     players: from 2 to 8
     score: what counts a turn; by default "sum" for a box, and a Game's own objective
     rounds: turns for each player
     outright: whether a turn that is won wins the match at once; by default it does for a box
-    fixed: such as {1: strategy}, which holds that seat to it, whatever the totals
+    fixed: such as {1: strategy}, which holds that seat to it, whatever the totals. Or give an
+        objective's name, to play each turn for that; or "optimal", for perfect play
 
     >>> round(dl.match(dl.ShutTheBox(one_die="low_sum")).shares[0], 4)
     0.5028
@@ -103,14 +140,37 @@ def match(
     # Beside the stages themselves, one turn's work takes a few copies of the next.
     multiplayer.check_size("match", played, standings, sum(numbers) + 5 * max(numbers), remedy)
 
-    habits = dict[int, Array]()
-    for seat, odds in multiplayer.fixed_odds(turn, score, players, fixed).items():
+    fixed = seats.checked(fixed, players)
+    habits = _habits(turn, score, fixed)
+    by_turn = dict[int, Array | engine.Stage]()
+    for seat, odds in habits.items():
         chances = chances_by(table, outcome, odds)
-        habits |= dict.fromkeys(range(seat, players * rounds, players), chances)
+        by_turn |= dict.fromkeys(range(seat, players * rounds, players), chances)
+    perfect = {}
+    if len(habits) < len(fixed):
+        with_nobody_fixed = match(turn, players, score, rounds, outright)._stages
+        perfect = dict.fromkeys(fixed.keys() - habits.keys(), with_nobody_fixed)
+        for number, later in enumerate(with_nobody_fixed[1:]):
+            if number % players in perfect:
+                by_turn[number] = later
+
     with progress(standings, "standings") as bar:
-        engine.solve(played, np.array(list(merits.values()), int), stages, habits, bar)
+        engine.solve(played, np.array(list(merits.values()), int), stages, by_turn, bar)
     shares = tuple(stages[0].shares[0, :players].tolist())
-    return Match(turn, players, score, rounds, shares, merits, outcome, stages)
+    names = {seat: strategy_name(given) for seat, given in fixed.items()}
+    solved = shares, merits, outcome, stages, habits | perfect
+    return Match(turn, players, score, rounds, *solved, outright=outright, fixed=names)
+
+
+def _habits(turn: Rules, score: str, fixed: dict[int, Any]) -> dict[int, Array]:
+    """The odds of each seat that plays every turn alike."""
+    if any(map(seats.sees_totals, fixed.values())):
+        raise Refusal(
+            "In a match, a seat cannot be a function of the totals, which its standings do not "
+            "hold. Give a function of (position, roll, moves), or play a race."
+        )
+    alike = {seat: given for seat, given in fixed.items() if not seats.is_perfect(given)}
+    return {seat: seats.odds_of(turn, score, given) for seat, given in alike.items()}
 
 
 def _merits(scores: list[int], is_for_points: bool, rounds: int) -> dict[int, int]:
@@ -126,14 +186,8 @@ def _merits(scores: list[int], is_for_points: bool, rounds: int) -> dict[int, in
 
 @lru_cache(maxsize=64)
 def _turn(played: Match, scores: tuple[int, ...]) -> Solution:
-    players = played.players
-    stage, later = played._stages[len(scores) : len(scores) + 2]
-    totals = [
-        sum(map(played._merits.__getitem__, scores[seat::players])) for seat in range(players)
-    ]
-    finished, playing = totals[: -stage.playing], totals[-stage.playing :]
-    best = max(finished, default=playing[-1] + stage.low[-2])
-    standing = engine.standing_of(playing, best, finished.count(best) or 1)
-    merits = np.array(list(played._merits.values()), int)
-    payoffs = engine.payoffs(stage, later, standing, merits, played._outcome.max() + 1)
-    return multiplayer.played_for(played.rules, payoffs[played._outcome])
+    by_seat = [sum(scores[seat :: played.players]) for seat in range(played.players)]
+    number, totals = len(scores), np.array([by_seat], object)
+    (payoffs,) = played._payoffs(played._stages, number, totals)
+    choices = played._choices(number, totals, played._stages[number].playing)
+    return played._solution(choices, payoffs[played._outcome])

@@ -4,21 +4,24 @@ import numpy as np
 import pandas as pd
 
 from dicelab.analysis import goals
+from dicelab.analysis.multiplayer import Contest
+from dicelab.analysis.multiplayer.games import distinct_rows, play_games
+from dicelab.analysis.multiplayer.seats import is_perfect
 from dicelab.analysis.sampling import stream
-from dicelab.analysis.space import describe_moves, players
+from dicelab.analysis.space import as_index, describe_moves, players
 from dicelab.analysis.strategy import StrategyLike, as_strategy
 from dicelab.engines import passes
 from dicelab.engines.simulation import logs
 from dicelab.games.game import Game
 from dicelab.refusals import Refusal, whole
 from dicelab.rules import Objective, Rules
-from dicelab.table import Array
+from dicelab.table import Array, Table
 
 MOST_ROWS = 20_000_000  # on average; about 2 GB while the frame is made
 
 
 def play(
-    game: Rules,
+    game: Rules | Contest,
     strategy: StrategyLike = "optimal",
     games: int = 1,
     seed: int = 1,
@@ -27,8 +30,10 @@ def play(
     """A row for each move of some games.
 
     Rolls counts the throws so far, wasted ones included. Won says how that row's game ended.
+    For a match or a race, those are of the row's turn, and there are also the columns Turn, Seat,
+    Totals and Winners. Its seats play as they were solved, so it takes no strategy or objective.
 
-    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`
+    game: the rules: `Orchard(...)`, `ShutTheBox(...)` or a `Game`; or a solved match or race
     strategy: a name such as "optimal", a function of (position, roll, moves), or a strategy
     games: how many to play
     seed: the same seed gives the same dice
@@ -38,20 +43,58 @@ def play(
     3
     """
     games = whole("games", games, 1)
+    if isinstance(game, Contest):
+        if not is_perfect(strategy) or objective is not None:
+            raise Refusal(
+                "In a match or a race, each seat plays as it was solved. To change that, solve it "
+                "again with fixed={seat: strategy}; and give the number of games as games=."
+            )
+        return _play_contest(game, games, seed)
     played = as_strategy(game, strategy, objective)
     table = game.table
     played.check_ends(table.start, "a played game")
     length = goals.visits(table, played.odds, table.start)[~table.ended].sum()
-    throws_lost = passes.ratios(table.wasted, np.maximum(table.ways, 1), float).max() > 1e12
     log = None
-    if games <= MOST_ROWS / max(length, 1) and not throws_lost:
+    if games <= MOST_ROWS / max(length, 1):
         log = logs.play(table, played.odds, games, stream(seed, played, "play"), 2 * MOST_ROWS)
     if log is None:
         raise Refusal(
-            f"A game takes {length:,.3g} moves on average, and the limits are {MOST_ROWS:,} rows "
-            "and 10^12 wasted rolls to a row. Play fewer games, or use simulate or evaluate."
+            f"A game takes {length:,.3g} moves on average, and the limit is {MOST_ROWS:,} rows. "
+            "Play fewer games, or use simulate or evaluate."
         )
-    moves, throws = log
+    rows = _rows(game, log, np.random.default_rng(stream(seed, played, "play")))
+    aim = goals.describe_aim(objective or game.objective)
+    rows.attrs.update(rules=repr(game), played=played.name, aim=aim)
+    return rows
+
+
+def _play_contest(contest: Contest, games: int, seed: int) -> pd.DataFrame:
+    if contest.fixed is None:
+        raise Refusal(
+            "This result was stored by dicelab 3.0.0, and does not know how its seats play. "
+            "Solve it again."
+        )
+    rng = np.random.default_rng(whole("seed", seed))
+    turns, wins = play_games(contest, games, rng, MOST_ROWS)
+    standings, standing = distinct_rows(turns.totals)
+    results, result = distinct_rows(wins)
+    by_turn = {
+        "Game": turns.game + 1,
+        "Turn": _running(np.ones_like(turns.game), np.bincount(turns.game)),
+        "Seat": turns.seat,
+        "Totals": as_index(map(tuple, standings.tolist()))[standing],
+        "Winners": as_index(tuple(np.flatnonzero(r).tolist()) for r in results)[result[turns.game]],
+    }
+    rows = _rows(contest.rules, turns.moves, rng)
+    rows = rows.assign(**{name: own.repeat(turns.length) for name, own in by_turn.items()})
+    rows.attrs.update(rules=repr(contest.rules), played="each seat as solved", aim=contest.aim)
+    return rows
+
+
+def _rows(game: Rules, moves: Array, rng: np.random.Generator) -> pd.DataFrame:
+    """From the moves of some games, end to end."""
+    table = game.table
+    throws = _throws(table, table.source[moves], rng)
     if table.gains.any():  # a gain has no row: its score goes to the move that led to it
         has_row = ~table.gains[table.source[moves]]
         moves = moves[has_row]
@@ -67,12 +110,20 @@ def play(
     if isinstance(game, Game):
         arrival = table.through_gains(_as_numbers(game.score("points")))
         own["Score"] = arrival[table.start] + _running(arrival[table.target[moves]], lengths)
-    rows = pd.DataFrame(
+    return pd.DataFrame(
         columns | describe_moves(game, moves) | own | players(game, moves), copy=False
     )
-    aim = goals.describe_aim(objective or game.objective)
-    rows.attrs.update(rules=repr(game), played=played.name, aim=aim)
-    return rows
+
+
+def _throws(table: Table, positions: Array, rng: np.random.Generator) -> Array:
+    """How many it took to leave each. Every throw has the same chance to be the one that counts."""
+    throws = table.thrown[positions].astype(np.int64)
+    if not table.wasted.any():
+        return throws
+    chance = passes.counting_chance(table)
+    if chance.min() < 1e-12:
+        raise Refusal("This game passes the limit of 10^12 wasted rolls to a row: use simulate.")
+    return throws * rng.geometric(chance[positions])
 
 
 def _running(steps: Array, lengths: Array) -> Array:

@@ -115,7 +115,7 @@ def as_strategy(
         if len(strategy) != 2:
             raise Refusal(f"Give one strategy, or one for each of two seats, not {len(strategy)}.")
         first, second = (for_seat(game, one, objective, seat) for seat, one in enumerate(strategy))
-        return Strategy(" against ".join(map(_name, strategy)), game, first + second)
+        return Strategy(" against ".join(map(strategy_name, strategy)), game, first + second)
     if isinstance(strategy, pd.DataFrame):
         return _from_frame(game, strategy)
     if isinstance(strategy, Strategy):
@@ -128,7 +128,11 @@ def as_strategy(
             )
         return strategy
     if callable(strategy):
-        return Strategy(_name(strategy), game, _ask(game, strategy, table.rivals > 1))
+        return Strategy(strategy_name(strategy), game, _ask(game, strategy, table.rivals > 1))
+    if isinstance(getattr(strategy, "strategy", None), Strategy):
+        raise Refusal(
+            f"This is a {type(strategy).__name__}, and not a strategy: pass its .strategy."
+        )
     one_of("strategy", strategy, ("optimal", "worst", "random", *game.strategies))
     if strategy == "random":
         odds = np.ones(len(table.target), np.int64)
@@ -155,7 +159,7 @@ def for_seat(game: Rules, strategy: StrategyLike, objective: Objective | None, s
     return odds * own[table.group]
 
 
-def _name(strategy: Any) -> str:
+def strategy_name(strategy: Any) -> str:
     if isinstance(strategy, Strategy | str):
         return getattr(strategy, "name", str(strategy))
     return getattr(strategy, "__name__", "function") if callable(strategy) else "rows"

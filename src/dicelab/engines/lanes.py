@@ -5,54 +5,35 @@ the same few operations on neighbouring numbers, so the compiler turns it into v
 Walking the table, with its unpredictable branches, is paid for once a row and not once a case.
 """
 
-from collections.abc import Iterator
 from functools import lru_cache
 from math import ceil
 
 import numpy as np
 
 from dicelab.engines.passes import TIE
-from dicelab.jit import kernel
-from dicelab.progress import Watch, share_out
+from dicelab.jit import inlined, kernel
 from dicelab.table import Array, Table
 
-LANES, VECTOR = 64, 8  # cases that go together; and that fill the widest vector register
+LANES, VECTOR = 256, 8  # cases that go together; and that fill the widest vector register
 MOST_BYTES = 250_000_000  # for each thread's rows
-BATCH = 5_000_000  # moves times cases, between two chances for Ctrl-C. Less is not worth a thread
 
 
 def solve(
-    table: Table, column: Array, payoffs: Array, chances: Array, threads: int
-) -> Array | None:
-    """Each case's value, or None if a payoff is not finite. End e is paid payoffs[case, column[e]].
+    table: Table, column: Array, payoffs: Array, positions: Array, values: Array, chances: Array
+) -> bool:
+    """Whether all the payoffs are finite. End e is paid payoffs[case, column[e]].
 
-    Unless it has no rows, `chances` is filled in with the chance of each of those payoffs.
+    This fills in values[case, n] for each of the `positions`. Unless it has no columns, it also
+    fills in `chances`, with the chance of each of those payoffs.
     """
+    passes = ceil(len(payoffs) / LANES) or 1
+    width = VECTOR * ceil(len(payoffs) / passes / VECTOR)
+    width = max(1, min(width, MOST_BYTES // (16 * len(table.won))))
     arrays = *_arrays(table), column, table.start, TIE
-    values = np.empty(len(payoffs))
-    steps = len(table.target) + len(table.won)
-    is_small = len(payoffs) * steps < BATCH
-    each_threads_share = VECTOR * ceil(len(payoffs) / (1 if is_small else threads) / VECTOR)
-    width = max(1, min(LANES, MOST_BYTES // (16 * len(table.won)), each_threads_share))
-    size = width * max(1, min(BATCH // steps, each_threads_share) // width)
-
-    def is_solved(cases: slice) -> bool:
-        some = np.ascontiguousarray(payoffs[cases], float)
-        return _solve(*arrays, width, some, values[cases], chances[cases])
-
-    def count_failures(batches: Iterator[range], watch: Watch) -> int:
-        for batch in batches:
-            if not is_solved(slice(batch.start, batch.stop)):
-                watch.stop = True
-                return 1
-        return 0
-
-    if is_small:
-        return values if is_solved(slice(None)) else None
-    return None if share_out(count_failures, len(payoffs), "cases", size, threads) else values
+    return _solve(*arrays, width, np.ascontiguousarray(payoffs, float), positions, values, chances)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _arrays(table: Table) -> tuple[tuple[Array, ...], Array]:
     # Unsigned indices spare numba's test for negative ones.
     indices = table.first_group, table.first_move, table.target
@@ -69,11 +50,12 @@ def _solve(
     tie: float,  # an argument, as numba's cache would miss a change to another file's constant
     width: int,
     payoffs: Array,
+    positions: Array,
     values: Array,
     chances: Array,
 ) -> bool:
-    positions = len(table[0]) - 1
-    value, mass = _rows(positions, width), _rows(positions if len(chances) else 0, width)
+    size = len(table[0]) - 1
+    value, mass = _rows(size, width), _rows(size if chances.size else 0, width)
     for first in range(0, len(payoffs), width):
         cases = min(width, len(payoffs) - first)
         finite = True
@@ -84,8 +66,10 @@ def _solve(
         if not finite:
             return False
         _backward(*table, value)
-        values[first : first + cases] = value[start, :cases]
-        if len(chances):
+        for lane in range(cases):
+            for n, position in enumerate(positions):
+                values[first + lane, n] = value[position, lane]
+        if chances.size:
             mass[:], mass[start] = 0, 1
             _forward(*table, tie, value, mass)
             chances[first : first + cases] = 0
@@ -142,16 +126,19 @@ def _backward(
             value[position, i] = total[i]
 
 
-@kernel
+@inlined
 def _best_of(target: Array, first: int, after: int, value: Array, best: Array) -> None:
     """Four rivals at a time. Looking at the last one twice does no harm."""
-    best[:] = -np.inf
     for move in range(first, after, 4):
         a, b = target[move], target[min(move + 1, after - 1)]
         c, d = target[min(move + 2, after - 1)], target[min(move + 3, after - 1)]
-        for i in range(len(best)):
-            one, other = _max(value[a, i], value[b, i]), _max(value[c, i], value[d, i])
-            best[i] = _max(best[i], _max(one, other))
+        if move == first:
+            for i in range(len(best)):
+                best[i] = _max(_max(value[a, i], value[b, i]), _max(value[c, i], value[d, i]))
+        else:
+            for i in range(len(best)):
+                one, other = _max(value[a, i], value[b, i]), _max(value[c, i], value[d, i])
+                best[i] = _max(best[i], _max(one, other))
 
 
 @kernel
@@ -193,8 +180,13 @@ def _forward(
             for i in range(width):
                 waiting[i] = p * here[i]
                 enough[i] = enough[i] - tie * abs(enough[i])
-            for a in target[first:after]:
+            for move in range(first, after):
+                a = target[move]
+                is_any_left = False
                 for i in range(width):
                     taken = waiting[i] if value[a, i] >= enough[i] else 0.0
                     mass[a, i] += taken
                     waiting[i] -= taken
+                    is_any_left |= waiting[i] > 0
+                if not is_any_left:
+                    break

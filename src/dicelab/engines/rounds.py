@@ -6,14 +6,15 @@ standing is (the totals of the others who are still to finish, the best total, h
 Its shares are those of the players still to finish, in order, and then the leaders' together.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from dicelab.engines.turns import Turn, average
+from dicelab.engines.turns import Turn
+from dicelab.jit import kernel
 from dicelab.table import Array
 
 
@@ -80,28 +81,39 @@ def closing_stages(players: int, goal: int, top: int) -> list[Stage]:
 
 
 def solve(
-    turn: Turn, scores: Array, stages: list[Stage], habits: dict[int, Array], bar: Any
+    turn: Turn, scores: Array, stages: list[Stage], habits: Mapping[int, Array | Stage], bar: Any
 ) -> None:
-    """Fill in the stages' shares. `habits` has each outcome's chance, for turns that are fixed.
+    """Fill in the stages' shares. The outcomes have these `scores`; any further one wins outright.
 
-    The outcomes have these `scores`. If there is one more, it wins outright.
+    For a turn that is fixed, `habits` has each outcome's chance. Or it has the stage that follows
+    that turn in another match, which is solved, and then the turn is played as it is there.
     """
     stages[-1].shares = np.ones((stages[-1].size, 1))
     for number in reversed(range(len(stages) - 1)):
         stage, later = stages[number : number + 2]
-        after = shares_after(stage, later)
-        stage.shares = np.empty((stage.size, stage.playing + 1))
-        for first in range(0, stage.size, turn.batch):
-            some = np.arange(first, min(first + turn.batch, stage.size))
-            places = np.unravel_index(some, stage.shape)
-            standings = [place[:, None] + low for place, low in zip(places, stage.low, strict=True)]
-            rows = rows_after(stage, later, standings, scores, turn.outcomes)
-            if number in habits:
-                chances = np.tile(habits[number], (len(some), 1))
-            else:
-                chances = turn.best_chances(after, rows, stage.mover)
-            stage.shares[some] = average(after, rows, chances)
-            bar.update(len(some))
+        _solve_stage(turn, scores, stage, later, habits.get(number, later), bar)
+
+
+def _solve_stage(
+    turn: Turn, scores: Array, stage: Stage, later: Stage, habit: Array | Stage, bar: Any
+) -> None:
+    after = shares_after(stage, later)
+    if isinstance(habit, Stage):
+        wanted = (after if habit is later else shares_after(stage, habit))[:, stage.mover]
+    stage.shares = np.empty((stage.size, stage.playing + 1))
+
+    def solve_some(some: slice) -> None:
+        places = np.unravel_index(np.arange(some.start, some.stop), stage.shape)
+        standings = [place[:, None] + low for place, low in zip(places, stage.low, strict=True)]
+        rows = rows_after(stage, later, standings, scores, turn.outcomes)
+        if isinstance(habit, Stage):
+            chances = turn.best_chances(wanted[rows])
+        else:
+            chances = np.tile(habit, (len(rows), 1))
+        stage.shares[some] = _average(after, rows, chances)
+
+    for done, _ in turn.in_batches(solve_some, stage.size):
+        bar.update(done)
 
 
 def shares_after(stage: Stage, later: Stage) -> Array:
@@ -137,8 +149,27 @@ def rows_after(
     return np.pad(rows, [(0, 0), (0, outcomes - len(scores))], constant_values=outright)
 
 
-def payoffs(stage: Stage, later: Stage, standing: list[int], scores: Array, outcomes: int) -> Array:
-    """What each outcome is worth to the mover, in one standing."""
-    one_case = [np.array([[own]]) for own in standing]
-    (rows,) = rows_after(stage, later, one_case, scores, outcomes)
+def payoffs(stage: Stage, later: Stage, totals: Array, scores: Array, outcomes: int) -> Array:
+    """[case, outcome]: what it is worth to the mover.
+
+    In totals[case, player], those who are still to finish come first, and in their order.
+    """
+    playing, finished = totals[:, : stage.playing], totals[:, stage.playing :]
+    stand_in = playing[:, -1:] + stage.low[-2]
+    best = finished.max(axis=1, keepdims=True) if finished.size else stand_in
+    tied = np.maximum((finished == best).sum(axis=1, keepdims=True), 1)
+    standings = standing_of(np.hsplit(playing, stage.playing), best, tied)
+    rows = rows_after(stage, later, standings, scores, outcomes)
     return shares_after(stage, later)[rows, stage.mover]
+
+
+@kernel
+def _average(after: Array, rows: Array, chances: Array) -> Array:
+    """[case, column]: the rows of `after` that the outcomes lead to, weighted by their chances."""
+    shares = np.zeros((len(rows), after.shape[1]))
+    for case in range(len(rows)):
+        for outcome, chance in enumerate(chances[case]):
+            if chance > 0:
+                for column in range(after.shape[1]):
+                    shares[case, column] += chance * after[rows[case, outcome], column]
+    return shares

@@ -3,22 +3,25 @@
 A *standing* is all that matters between two turns, such as the players' totals. The rest of the
 game only decides what each *outcome* of the turn is worth: the ends with one score are an outcome.
 So a turn is always the same small table, and `lanes` solves it for thousands of payoffs together.
-
-Whoever calls here has a table `after`, with a row of the players' shares for each standing that the
-turn can lead to, and says by `rows[case, outcome]` which of those each outcome leads to.
 """
 
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from math import ceil
+from typing import TypeVar
 
 import numpy as np
 
-from dicelab.engines import lanes, passes
-from dicelab.jit import kernel
+from dicelab.engines import lanes
+from dicelab.engines.habits import Choices
 from dicelab.table import Array, Table, spans, starts
 
-MOST_PAIRS = 1_000_000  # of a standing and an outcome, at a time
-MOST_STEPS = 2_000_000_000  # of a standing and a move, at a time: a second or so
+MOST_PAIRS = 250_000  # of a standing and an outcome, in one batch
+LONGEST_BATCH, SHORTEST_BATCH = 1, 0.001  # seconds: to hear Ctrl-C, and to be worth a thread
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,36 +29,95 @@ class Turn:
     table: Table
     outcome: Array  # of each end, numbered from 0
     threads: int
+    # If a race has an opening: whether a turn can still score that much from each position.
+    can_open: Array | None = None
 
     @cached_property
     def outcomes(self) -> int:
         return int(self.outcome.max()) + 1
 
     @property
-    def batch(self) -> int:
-        """How many standings to take at a time, to spare memory and to hear Ctrl-C."""
-        steps = len(self.table.target) + 1
-        return max(lanes.LANES, min(MOST_PAIRS // self.outcomes, MOST_STEPS // steps))
-
-    @property
     def seconds(self) -> float:
         """Roughly what one standing takes on one core."""
         return 1e-9 * (len(self.table.target) + 2 * len(self.table.won) + 15 * self.outcomes + 200)
 
-    def best_chances(self, after: Array, rows: Array, column: int) -> Array:
-        """[case, outcome]: its chance, for a mover who wants the most of that column of `after`."""
-        payoffs = after[:, column][rows]
-        chances = np.empty(payoffs.shape)
-        lanes.solve(self.table, self.outcome, payoffs, chances, self.threads)
-        return chances
+    def offered(self, table: Table) -> Array:
+        """The moves left to a player on 0, who may not give up the opening if a rival keeps it."""
+        keeps_it = (
+            np.ones(len(table.target), bool)
+            if self.can_open is None
+            else self.can_open[table.target]
+        )
+        return keeps_it | (table.group_sums(keeps_it) == 0)[table.group]
+
+    @cached_property
+    def opening_table(self) -> Table:
+        no_group = np.zeros(len(self.table.roll), bool)
+        return self.table.keeping(self.offered(self.table).astype(int), no_group)
+
+    # These three take payoffs[case, outcome], and in a race whether each case's mover is on 0.
+
+    def best_values(
+        self, payoffs: Array, on_zero: Array | None, positions: Array | None = None
+    ) -> Array:
+        """[case, position]: its value, for these positions, or else for the start alone."""
+        positions = np.array([self.table.start]) if positions is None else positions
+        return self._solve(payoffs, on_zero, positions, 0)[0]
+
+    def best_chances(self, payoffs: Array, on_zero: Array | None = None) -> Array:
+        """[case, outcome]: its chance under best play."""
+        return self._solve(payoffs, on_zero, np.empty(0, int), self.outcomes)[1]
+
+    def best_choices(self, table: Table, payoffs: Array, on_zero: Array | None = None) -> Choices:
+        """On the game's own table, which has the same positions as ours."""
+        merit = self.best_values(payoffs, on_zero, np.arange(len(table.won)))
+        if self.can_open is not None and on_zero is not None:
+            merit[np.ix_(on_zero, ~self.can_open)] = -np.inf
+        no_strategy = np.zeros((1, len(table.target)), np.uint8)
+        return Choices(merit, np.zeros(len(merit), int), no_strategy)
+
+    def _solve(
+        self, payoffs: Array, on_zero: Array | None, positions: Array, outcomes: int
+    ) -> tuple[Array, Array]:
+        def on(table: Table, payoffs: Array) -> tuple[Array, Array]:
+            values = np.empty((len(payoffs), len(positions)))
+            chances = np.empty((len(payoffs), outcomes))
+            lanes.solve(table, self.outcome, payoffs, positions, values, chances)
+            return values, chances
+
+        values, chances = on(self.table, payoffs)
+        if self.can_open is not None and on_zero is not None and on_zero.any():
+            values[on_zero], chances[on_zero] = on(self.opening_table, payoffs[on_zero])
+        return values, chances
+
+    def in_batches(
+        self, work: Callable[[slice], Result], count: int, each: int = 1
+    ) -> Iterator[tuple[int, Result]]:
+        """Share out so many cases, of `each` standings. Yields each batch's size and result."""
+        seconds = each * self.seconds
+        most = max(
+            lanes.LANES, min(MOST_PAIRS // (each * self.outcomes), int(LONGEST_BATCH / seconds))
+        )
+        threads = self.threads if count * seconds > self.threads * SHORTEST_BATCH else 1
+        parts = min(count, threads * ceil(count / most / threads))
+        batches = [slice(count * n // parts, count * (n + 1) // parts) for n in range(parts)]
+        with ThreadPoolExecutor(threads) as pool:
+            results = pool.map(work, batches) if threads > 1 else map(work, batches)
+            for batch, result in zip(batches, results, strict=True):
+                yield batch.stop - batch.start, result
 
 
-def chances_by(table: Table, outcome: Array, odds: Array) -> Array:
-    """The chance of each outcome under one strategy."""
-    visits = passes.visits(table, passes.chances(table, odds), table.start)
-    return np.bincount(outcome, visits[table.ended])
+def can_score(table: Table, is_enough: Array) -> Array:
+    """Whether any play and any dice lead from each position to an end that `is_enough`."""
+    can = table.at_ends(is_enough) > 0
+    for position in np.flatnonzero(~table.ended):
+        can[position] = can[
+            table.target[table.first_exit[position] : table.first_exit[position + 1]]
+        ].any()
+    return can
 
 
+@lru_cache(maxsize=4)
 def with_like_rolls_merged(table: Table) -> Table:
     """Rolls that offer a position the same moves become one, with their weights added up.
 
@@ -80,15 +142,3 @@ def with_like_rolls_merged(table: Table) -> Table:
         action=table.action[moves],
         target=table.target[moves],
     )
-
-
-@kernel
-def average(after: Array, rows: Array, chances: Array) -> Array:
-    """[case, column]: the rows of `after` that the outcomes lead to, weighted by their chances."""
-    shares = np.zeros((len(rows), after.shape[1]))
-    for case in range(len(rows)):
-        for outcome, chance in enumerate(chances[case]):
-            if chance > 0:
-                for column in range(after.shape[1]):
-                    shares[case, column] += chance * after[rows[case, outcome], column]
-    return shares

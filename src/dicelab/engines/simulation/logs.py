@@ -11,10 +11,8 @@ from dicelab.progress import progress, watched
 from dicelab.table import Array, Table
 
 
-def play(
-    table: Table, odds: Array, games: int, seed: SeedSequence, most: int
-) -> tuple[Array, Array] | None:
-    """All the moves made, and the throws that each took; None if they come to more than `most`."""
+def play(table: Table, odds: Array, games: int, seed: SeedSequence, most: int) -> Array | None:
+    """All the moves made; or None if they come to more than `most`."""
     chance = passes.chances(table, odds)
     track, place, move_at = tracks.lay_track(
         table.first_exit, table.target, chance, table.won, False
@@ -25,10 +23,4 @@ def play(
         turns = watched(partial(tracks.note_turns, *arguments), bar)
     if turns == most:
         return None
-    moves = move_at[trail[:turns]]
-    source = table.source[moves]
-    throws = table.thrown[source].astype(np.int64)
-    if table.wasted.any():  # each throw has the same chance to be the one that counts
-        rng = np.random.default_rng(seed)
-        throws *= rng.geometric(passes.counting_chance(table)[source])
-    return moves, throws
+    return move_at[trail[:turns]]

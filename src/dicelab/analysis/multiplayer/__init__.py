@@ -1,15 +1,19 @@
-"""What `match` and `race` share: the checks on a user's turn, and on the size of the work."""
+"""What `match` and `race` share: the checks on a user's turn and on the size of the work, and what
+their results have in common. `seats` reads the seats that are fixed, and `games` plays whole games.
+"""
 
-from collections.abc import Iterable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Set
 from math import gcd
 from typing import Any
 
 import numpy as np
 
 from dicelab.analysis import goals
-from dicelab.analysis.exact import Solution, solve
-from dicelab.analysis.strategy import StrategyLike, as_strategy
+from dicelab.analysis.exact import Solution
 from dicelab.cores import cores
+from dicelab.engines import passes
+from dicelab.engines.habits import Choices
 from dicelab.engines.turns import Turn, with_like_rolls_merged
 from dicelab.games.game import Game
 from dicelab.games.shut_the_box import ShutTheBox
@@ -19,6 +23,45 @@ from dicelab.table import Array
 
 MOST_PLAYERS = 8
 MOST_SECONDS, MOST_BYTES = 600, 2e9
+SITS_OUT = -1
+
+
+class Contest(ABC):
+    """A solved match or race.
+
+    Its own methods take the `number` of a turn, from 0, and totals[case, seat] in points.
+    """
+
+    rules: Rules
+    players: int
+    score: str
+    outright: bool | None = None
+    # The name of each fixed seat's strategy. A result that was stored by 3.0.0 does not know.
+    fixed: dict[int, str] | None = None
+    aim = "the greatest share of the win"
+
+    @abstractmethod
+    def _playing(self, number: int, totals: Array) -> Array:
+        """How many have a turn still to come: 0 if the game is over; SITS_OUT if the mover does."""
+
+    @abstractmethod
+    def _choices(self, number: int, totals: Array, playing: int) -> Choices:
+        """How the mover plays."""
+
+    @abstractmethod
+    def _banked(self, total: Array, score: Array) -> Array:
+        """The mover's total after the turn."""
+
+    def _solution(self, choices: Choices, payoffs: Array, offered: Array | None = None) -> Solution:
+        """One case's turn, for a payoff at each end, valued as the mover plays it."""
+        table = self.rules.table
+        # A dict's own method can be pickled, unlike a lambda.
+        objective = dict(zip(self.rules.ends, payoffs.tolist(), strict=True)).__getitem__
+        aim = goals.goal(self.rules, objective)
+        odds = choices.odds_in(table, 0)
+        value = passes.values(table, aim.score, odds)
+        played = goals.Best(table, aim, value, None, odds, offered)
+        return Solution(self.rules, objective, False, None, value.item(table.start), played)
 
 
 def score_name(turn: Rules, score: str | None) -> str:
@@ -65,25 +108,10 @@ def is_for_points(score: str) -> bool:
     return goals.measure_of(score).sign == goals.GREATEST
 
 
-def as_turn(rules: Rules, outcome: Array) -> Turn:
+def as_turn(rules: Rules, outcome: Array, can_open: Array | None = None) -> Turn:
     """Only a game that a user wrote is worth searching for rolls that play alike."""
     table = with_like_rolls_merged(rules.table) if rules.walked else rules.table
-    return Turn(table, outcome, cores())
-
-
-def fixed_odds(
-    turn: Rules, score: str, players: int, fixed: Mapping[int, StrategyLike] | None
-) -> dict[int, Array]:
-    """For each seat that follows a strategy, its odds."""
-    if not isinstance(fixed, Mapping | None) or not set(fixed or ()) <= set(range(players)):
-        raise Refusal(
-            f"fixed gives a strategy for seats from 0 to {players - 1}, such as "
-            "fixed={1: hold_at_20}."
-        )
-    played = {int(seat): as_strategy(turn, own, score) for seat, own in (fixed or {}).items()}
-    for strategy in played.values():
-        strategy.check(turn.table.start)
-    return {seat: strategy.odds for seat, strategy in played.items()}
+    return Turn(table, outcome, cores(), can_open)
 
 
 def check_size(what: str, turn: Turn, solved: int, numbers: int, remedy: str) -> None:
@@ -98,11 +126,6 @@ def check_size(what: str, turn: Turn, solved: int, numbers: int, remedy: str) ->
 
 
 def whole_numbers(name: str, numbers: Any, example: str) -> tuple[int, ...]:
-    if isinstance(numbers, str) or not isinstance(numbers, Iterable):
+    if isinstance(numbers, str | Mapping | Set) or not isinstance(numbers, Iterable):
         raise Refusal(f"{name} is a list of {example}, not {numbers!r}.")
     return tuple(whole(f"Each of {name}", number, -(10**300)) for number in numbers)
-
-
-def played_for(turn: Rules, payoffs: Array) -> Solution:
-    """Best play for a payoff at each end. A dict's own method can be pickled, unlike a lambda."""
-    return solve(turn, dict(zip(turn.ends, payoffs.tolist(), strict=True)).__getitem__)
