@@ -234,6 +234,7 @@ def heatmap(
     chances: pd.DataFrame,
     marks: Mapping[str, tuple[int, int]] | None = None,
     style: str = "",
+    darkest: float = np.inf,
 ) -> Axes:
     """Numbers in a grid. A large one has a scale of colours in place of labels.
 
@@ -241,6 +242,7 @@ def heatmap(
     chances: a DataFrame; shown as percentages if all lie from 0 to 1
     marks: up to two cells to frame, as {"words for the legend": (row, column)}
     style: another format for the labels, such as "{:.1f}"
+    darkest: the number from which all cells get one shade, so that a few do not wash out the rest
 
     >>> ax = plots.heatmap("Two by two", pd.DataFrame([[0.1, 0.5], [0.4, 0.9]]))
     """
@@ -253,10 +255,10 @@ def heatmap(
         style = style or ("{:,.0f}" if max(most, -least) >= 100 else "{:.3g}")
     height = np.clip(1.6 + 0.33 * len(chances), 2.6, WIDTH)
     ax = chart(title, chances.columns.name, chances.index.name, height=height)
-    span = most - least or 1
+    span = max(min(most, darkest) - least, 0) or 1
     top = least + 1.15 * span  # so that no cell gets the darkest blue, which would hide a frame
     # Matplotlib would leave an infinity blank. Just over the top, it gets the colour for never.
-    shown = chances.clip(upper=top + 1)
+    shown = chances.clip(upper=least + span).mask(chances == np.inf, top + 1)
     image = ax.imshow(shown, SHADES, vmin=least, vmax=top, origin="lower", aspect="auto")
     for axis, labels in (ax.xaxis, chances.columns), (ax.yaxis, chances.index):
         places = _places_to_label(labels)
