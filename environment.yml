@@ -16,6 +16,7 @@ dependencies:
   - lazy-loader>=0.4
   - loky>=3.4
   - matplotlib-base>=3.9
+  - mistune>=3.0
   - mypy
   - nbclient>=0.10
   - nbconvert-core>=7.16.5

@@ -70,6 +70,10 @@ class Rules(ABC, Pickled):
         """A number for each move: the rule of thumb takes the first rival with the highest."""
         raise NotImplementedError
 
+    def as_roll(self, dice: Any) -> Any:
+        """The roll that a user means, who may give the dice as they fell."""
+        return dice
+
     def as_move(self, answer: Any) -> Any:
         """The move that a user's strategy function means by its answer."""
         return answer
@@ -125,6 +129,7 @@ class Rules(ABC, Pickled):
 
     def find_group(self, position: Any, roll: Any) -> int:
         table = self.table
+        roll = self.as_roll(roll)
         groups = table.groups(self.locate(position, roll))
         if not groups:
             raise Refusal(f"The game is over at {position}, so there is no move to make.")

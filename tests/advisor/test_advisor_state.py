@@ -401,7 +401,44 @@ def test_a_game_that_another_tab_has_kept_is_never_replaced(phone):
 
     assert "Undo goes back to it" in phone.tap("roll:8").text("notice")
     assert phone.open("game=box").open_tiles() == list("1245678")
-    assert phone.tap("#undo #undo").open_tiles() == list("12345")
+    assert phone.tap("#undo #undo #undo").open_tiles() == list("123456789")
+    assert phone.tap("#undo").open_tiles() == list("12345")
+
+
+def test_undo_takes_back_this_tabs_steps_however_often_another_has_stored(phone):
+    other = Phone(phone.page.context, phone.address).open("game=box")
+    phone.open("game=box").page.evaluate(FILL)
+    phone.tap("roll:9 move:8 roll:8 move:7 roll:7 move:6 roll:2")
+    phone.page.evaluate("for (const key in localStorage) if (+key >= 0) delete localStorage[key]")
+    other.page.wait_for_function("localStorage.length === 1")
+    for keys in "roll:3", "move:2":
+        stored = other.tap(keys).page.evaluate("store.text")
+        phone.page.wait_for_function("(text) => store.text === text", arg=stored)
+    assert phone.tap("#undo").open_tiles() == list("123456")
+    assert phone.tap("roll:6 move:5 #undo #undo #undo").open_tiles() == list("1234567")
+    assert phone.tap("#undo " * 6).open_tiles() == list("12456789")  # the other tab's game
+    assert phone.page.evaluate("store.history.now") == 2  # whose steps are there only once
+
+
+def test_the_review_of_a_low_score_says_which_way_the_points_went(phone):
+    phone.open("game=box&aim=score&tiles=3").tap("roll:6 move:0,1,2")
+    assert re.search(r"Good luck took [\d.]+ points off", phone.text("turns"))
+    assert "Bad luck added" in phone.tap("#undo #undo roll:12").text("turns")
+
+
+@pytest.mark.slow
+def test_each_page_of_the_default_run_opens_the_advisor_on_its_own_game(phone, tmp_path):
+    small = "-p games 1000 -p reruns 0 -p boosts none -p tries 1 -p exceptions 0 -p raven 5"
+    assert main(["run", *small.split(), "--out", str(tmp_path / "out")]) == 0
+    house = "9 tiles, 2 dice, shut them all"
+    pages = {"index": house, "notebooks/2_exact": "5 raven rolls", "notebooks/6_house_rules": house}
+    page = phone.page.context.new_page()
+    page.goto((tmp_path / "out/advisor.html").as_uri())
+    assert house in page.inner_text("#menu")
+    for name, rules in [*pages.items(), ("notebooks/2_exact", "5 raven"), ("index", house)]:
+        page.goto((tmp_path / f"out/{name}.html").as_uri())
+        page.get_by_role("link", name="the advisor").first.click()
+        page.get_by_text(rules).first.wait_for()
 
 
 def test_a_hopeless_set_up_is_not_blamed_on_the_start(phone):

@@ -264,3 +264,13 @@ def test_a_rule_that_stalls_is_not_taken(objective):
 def test_a_slip_gets_one_sentence(arguments, message):
     with pytest.raises(ValueError, match=message):
         dl.thresholds(pig_turn(), *arguments)
+
+
+def test_a_search_of_a_few_seconds_is_complete():
+    def moves(position, roll):
+        hold = dl.End(True, position + roll)
+        return dl.End(False, 0) if roll == 1 else {"hold": hold, "roll": position + roll}
+
+    game = dl.Game(0, D6, lambda p, r: moves(p, r) if p < 10 else dl.End(True, p), None, "points")
+    rule = dl.thresholds(game, "hold", total, {"roll": lambda _, roll: min(roll, 5)})
+    assert rule.is_best and len(rule.limits) == 4  # which makes 10 * 10 * 10 * 12 rules

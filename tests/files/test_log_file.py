@@ -93,3 +93,17 @@ def test_players_keep_their_accents(names, encoding):
 def test_a_bad_row_is_named(old, new, message):
     with pytest.raises(ValueError, match=re.escape(message)):
         dl.grade(BOX, io.StringIO(LOG.replace(old, new)))
+
+
+@pytest.mark.parametrize("roll", ["3 4", '"(3, 4)"', '"[4, 3]"', "3 + 4", '"3,4"'])
+def test_a_roll_may_be_its_dice_however_they_are_listed(roll):
+    graded = dl.grade(dl.ShutTheBox(), io.StringIO(f"Roll,Shut\n{roll},7\n"))
+    assert graded.Roll.tolist() == [7]
+
+
+@pytest.mark.parametrize(("label", "name"), [("Game", "1"), ("Player", "Ann")])
+def test_a_first_label_that_is_empty_is_refused_unless_all_are(label, name):
+    log = f"{label},Roll,Shut\n,9,9\n{{0}},9,1+8\n{{0}},2,2\n"
+    with pytest.raises(ValueError, match=f"row 2: its {label} is empty"):
+        dl.grade(dl.ShutTheBox(), io.StringIO(log.format(name)))
+    assert dl.grade(dl.ShutTheBox(), io.StringIO(log.format(""))).Game.nunique() == 1

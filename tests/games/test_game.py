@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
+from icepool import d6, d8
 from reference import boxes, orchards
-from sample_games import D6, pig_turn
+from sample_games import D6, pig_to, pig_turn
 
 import dicelab as dl
 from dicelab.games import walk
@@ -251,3 +252,43 @@ def test_pairs_of_a_roll_and_its_chance_are_not_taken_for_rolls():
             dl.Game(0, dice, toss)
     assert dl.evaluate(dl.Game(0, dict(pairs), toss)) == pytest.approx(0.9)
     assert dl.evaluate(dl.Game(0, [(0, 1), (1, 0)], lambda _, roll: dl.End(roll[0]))) == 0.5
+
+
+@pytest.mark.parametrize("dice", [[d6, d6], (d6, d8), [d6.pool(2)], [range(1, 7)] * 2, d6.pool(2)])
+def test_dice_that_are_not_throws_are_refused(dice):
+    with pytest.raises(ValueError, match=r"\.expand\(\)"):
+        dl.Game(0, dice, lambda _, roll: dl.End(roll == 7))
+
+
+def test_a_roll_may_still_pick_a_die():
+    def moves(die, roll):
+        return roll if die is ... else dl.End(roll == 1)
+
+    game = dl.Game(..., lambda die: {d6: 1, d8: 1} if die is ... else die, moves)
+    assert dl.evaluate(game) == pytest.approx((1 / 6 + 1 / 8) / 2)
+
+
+def test_dice_may_be_given_as_they_fell_unless_their_order_counts():
+    def moves(_, throw):
+        return {place: dl.End(True, die) for place, die in enumerate(throw)}
+
+    best = dl.solve(dl.Game(0, d6.pool(3).expand(), moves, objective="points"))
+    for throw in (5, 1, 2), [1, 2, 5], np.array([2, 5, 1]):
+        assert best.advise(0, throw).equals(best.advise(0, (1, 2, 5)))
+    log = pd.DataFrame({"Roll": [(5, 1, 2)], "Move": [0]})
+    assert dl.grade(best.rules, log).Cost.tolist() == [4]
+
+    in_order = dl.solve(dl.Game(0, [(1, 2), (2, 1), (1, 3)], moves, objective="points"))
+    assert (in_order.strategy(0, [1, 2]), in_order.strategy(0, [2, 1])) == (1, 0)
+    with pytest.raises(ValueError, match="no move for the roll"):
+        in_order.advise(0, (3, 1))
+
+    box = dl.solve(dl.ShutTheBox())
+    assert box.advise((1, 2, 3, 4), (3, 2)).equals(box.advise((1, 2, 3, 4), 5))
+
+
+def test_a_printed_table_is_in_order_where_its_positions_can_be_sorted():
+    assert dl.solve(pig_to(12)).strategy.table().index.tolist() == [0, *range(2, 12)]
+    steps = {"start": 2, 2: frozenset({1}), frozenset({1}): dl.WIN}
+    mixed = dl.solve(dl.Game("start", [1], lambda position, _: steps[position]))
+    assert mixed.strategy.table().index.tolist() == list(steps)

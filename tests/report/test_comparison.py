@@ -35,5 +35,5 @@ def test_a_sweeps_page_shows_all_that_differs_and_gives_no_path_away(tmp_path):
 def test_a_sweeps_page_begins_with_the_last_notebooks_win_rate(tmp_path):
     grid = "study: 3_culling\nparameters:\n  tiles: [5, 6]\n  games: 1000"
     _, (header, first, _) = sweep_page(tmp_path, grid)
-    assert header[1] == "Shut the Box, culled strategy" and "States" in header
+    assert header[1] == "Shut the Box, win chance after culling" and "States" in header
     assert first[0] == "tiles 5" and first[1].endswith("%")

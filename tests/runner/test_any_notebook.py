@@ -3,14 +3,20 @@
 import asyncio
 import gzip
 import json
+import os
+import signal
 from datetime import date, datetime
 from fractions import Fraction
+from pathlib import Path
+from unittest.mock import Mock
 
 import nbformat
 import pandas as pd
 import pytest
 from helpers import dicelab, notebook
 
+from dicelab.files.disk import write_whole
+from dicelab.runner import execute
 from dicelab.runner.cli import main
 from dicelab.runner.plan import find, make_plan, with_needs
 
@@ -314,6 +320,7 @@ plt.tight_layout()"""
     [
         ("raise RuntimeError('out of dice')", "cell 2: RuntimeError: out of dice"),
         ("import sys; sys.exit()", "cell 2: SystemExit"),
+        ("%%timit\npass", "cell 2: UsageError: Cell magic `%%timit` not found"),
         ("exit(0)", "cell 2: SystemExit"),
         ("import os; os._exit(0)", "cell 2: the kernel died"),
     ],
@@ -339,3 +346,64 @@ def test_an_earlier_run_is_only_replaced_when_asked(tmp_path, capsys):
     assert main(["run", two, "--out", str(out)]) == 2 and "--overwrite" in capsys.readouterr().err
     assert main(["run", two, "--out", str(out), "--overwrite"]) == 0
     assert (out / "notes.txt").exists() and not list(out.rglob("one.*"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("code", ["%%capture\n1 / 0", "%run script.py"])
+def test_an_error_that_the_kernel_passes_over_fails_a_run_and_a_sweep(code, tmp_path, capsys):
+    (tmp_path / "script.py").write_text("1 / 0")
+    path = notebook(tmp_path / "n.ipynb", "a = 1", code, "import dicelab; dicelab.record(b=2)")
+    assert main(["run", str(path), "--out", str(tmp_path / "out")]) == 1
+    assert "cell 2: ZeroDivisionError" in capsys.readouterr().err
+    (tmp_path / "grid.yml").write_text("study: n.ipynb\nparameters: {a: [2]}")
+    assert main(["sweep", str(tmp_path / "grid.yml"), "--out", str(tmp_path / "sweep")]) == 1
+    rows = pd.read_csv(tmp_path / "sweep/results.csv")
+    assert rows.status.tolist() == ["failed"] and "b" not in rows
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("later", ["pass", "%%capture\n1 / 0"])
+def test_a_cell_that_is_meant_to_raise_passes_and_hides_no_other(later, tmp_path):
+    path = notebook(tmp_path / "n.ipynb", "a = 1", "1 / 0", later)
+    book = nbformat.read(path, 4)
+    book.cells[1].metadata.tags = ["raises-exception"]
+    nbformat.write(book, path)
+    assert main(["run", str(path), "--out", str(tmp_path / "out")]) == (later != "pass")
+
+
+@pytest.mark.parametrize(
+    "declared",
+    [{"checks": ["dicelab.articles.checks:gone"]}, {"checks": ["gone:x"]}, {"rules": "Gone"}],
+)
+def test_metadata_that_names_what_has_gone_gets_a_sentence(declared, tmp_path, capsys):
+    path = notebook(tmp_path / "old.ipynb", "a = 1", **declared)
+    assert main(["run", str(path), "--out", str(tmp_path / "out")]) == 2
+    (said,) = capsys.readouterr().err.splitlines()
+    assert "old.ipynb names" in said and "dicelab lab" in said
+
+
+# Windows and macOS, imitated
+
+
+@pytest.mark.slow
+def test_it_runs_where_its_output_cannot_spell_the_folder(tmp_path):
+    path = notebook(tmp_path / "Łukasz/n.ipynb", "a = 1")
+    done = dicelab(
+        "run", path.name, cwd=path.parent, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert done.returncode == 0 and "ukasz" in done.stdout
+
+
+def test_a_file_that_is_open_in_excel_is_named_and_kept(tmp_path, monkeypatch):
+    write_whole(path := tmp_path / "GameSpace.csv", b"old")
+    monkeypatch.setattr(Path, "replace", Mock(side_effect=PermissionError(13, "Access is denied")))
+    with pytest.raises(ValueError, match=r"GameSpace\.csv cannot be replaced.*close it"):
+        write_whole(path, b"new")
+    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"old"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs process groups")
+def test_a_kernel_that_has_just_died_on_a_mac_is_passed_over(monkeypatch):
+    monkeypatch.setattr(os, "killpg", kill := Mock(side_effect=PermissionError))
+    execute._kill(Mock(pid=-1, poll=lambda: None))
+    kill.assert_called_once_with(-1, signal.SIGKILL)

@@ -70,7 +70,7 @@ def test_the_report_needs_no_network(default_run):
     for page in pages:
         html = page.read_text("utf-8")
         assert "<script" not in html and "<link" not in html and str(default_run[0]) not in html
-        for link in re.findall(r'(?:href|src)="(?!https:|data:)([^"]*)', html):
+        for link in re.findall(r'(?:href|src)="(?!https:|data:)([^"#]*)', html):
             assert (page.parent / unquote(link)).is_file()
         assert 'src="http' not in html
         assert html.count("</pre></div>\n</details>") == html.count("<summary>Answer")
@@ -81,6 +81,7 @@ def test_the_report_needs_no_network(default_run):
 def test_the_report_opens_with_what_the_run_holds_and_counts_that_add_up(default_run):
     text = BeautifulSoup((default_run[0] / "index.html").read_text("utf-8"), "html.parser").text
     assert "Corke" in text and "as few tiles as you can" in text
+    assert "easier rule than usual" in text and "The other 1 " not in text
     assert "Walz" not in text and "Orchard" not in text
     counts = re.search(
         r"Of the (\d+) .* (\d+) agree.* (\d+) differ. That leaves (\d+)", text

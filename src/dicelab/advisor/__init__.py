@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 import dicelab
 from dicelab.refusals import Refusal
@@ -20,17 +21,28 @@ _HERE = Path(__file__).parent
 _SCRIPTS = "solver", "rules", "play", "upgrade", "store", "words", "view", "main"
 
 
-def page(*rules: dict[str, Any] | None) -> str:
-    """The page, opening with these rules, as run folders store them. The last game is on show."""
+def link(rules: dict[str, Any]) -> str:
+    """What follows the # of an address that opens these rules, as run folders store them."""
+    game = {"Orchard": "orchard", "ShutTheBox": "box"}[rules["game"]]
+    given = {name: str(value).lower() for name, value in rules.items() if value is not None}
+    return urlencode(given | {"game": game})
+
+
+def page(*rules: dict[str, Any] | None, first: str = "") -> str:
+    """The page, which keeps its games apart from those of a page with other `rules`.
+
+    On a first visit it shows the last of them, or else the link that is to come `first`.
+    """
     modules = "".join((_HERE / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
     parts = {
         "style": (_HERE / "style.css").read_text("utf-8"),
         "opening": json.dumps(rules).replace("<", r"\u003c"),
+        "first": escape(first),
         # A page opened as a file may not import, so the modules are laid end to end.
         "script": re.sub(r"(?m)^import [^;]*;\n|^export ", "", modules),
     }
     html = (_HERE / "page.html").read_text("utf-8")
-    return re.sub(r"/\*(style|opening|script)\*/", lambda slot: parts[slot[1]], html)
+    return re.sub(r"/\*(style|opening|first|script)\*/", lambda slot: parts[slot[1]], html)
 
 
 @dataclass(frozen=True, repr=False)

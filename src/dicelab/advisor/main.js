@@ -173,7 +173,7 @@ function act(action) {
     notice ||= "The rules have changed. Your game under the other rules is kept, and comes back with them.";
   }
   if (store.stacked) {
-    notice = `${notice || ""} Another tab has played under these rules too. Its game is kept under this one, and Undo goes back to it.`;
+    notice = `${notice || ""} Another tab has played under these rules too. Its game is kept under this one, and Undo goes back to it after your own steps.`;
     store.stacked = false;
   }
   draw(notice || "");
@@ -253,5 +253,7 @@ act(() => {
   for (const { game, ...rules } of found === "read" ? [] : JSON.parse(openingText)) {
     notices.push(adopt(() => readRules({ ...rules, game: game === "Orchard" ? "orchard" : "box" })));
   }
+  const { first } = byId("opening").dataset;
+  if (first && found !== "read") notices.push(adopt(() => fromLink(first)));
   return [...notices, followLink()].filter(Boolean).join(" ");
 });

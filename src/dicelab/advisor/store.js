@@ -15,10 +15,17 @@ const MOST_STORED = 2_000_000;
 /** @param {Map<string, History>} histories */
 const asText = (histories) => new Map([...histories].map(([link, history]) => [link, JSON.stringify(history)]));
 
-/** Our game as the next step of another tab's history, so that Undo reaches theirs. @param {History} ours @param {History} theirs */
+/** @type {WeakSet<import("./play.js").Game>} The steps that `onTop` has taken from another tab. */
+const borrowed = new WeakSet();
+
+/** Our history on top of another tab's, so that Undo takes our steps back, and then reaches theirs. @param {History} ours @param {History} theirs */
 function onTop(ours, theirs) {
-  const games = [...theirs.games.slice(0, theirs.now + 1), ours.games[ours.now]].slice(-MOST_STEPS);
-  return { games, now: games.length - 1 };
+  const onShow = ours.games[ours.now];
+  // Any of their steps that we took before are in their history again.
+  const own = ours.games.filter((game) => game === onShow || !borrowed.has(game));
+  const under = theirs.games.slice(0, theirs.now + 1).slice(-Math.max(MOST_STEPS - own.length, 1));
+  for (const game of under) borrowed.add(game);
+  return { games: [...under, ...own], now: under.length + own.indexOf(onShow) };
 }
 
 export class Store {
@@ -49,6 +56,7 @@ export class Store {
     replay(game); // whatever is wrong with it is found before anything changes
     const text = JSON.stringify(game);
     if (text === JSON.stringify(this.game)) return;
+    borrowed.delete(this.game); // to play on from a step makes it ours
     const room = Math.min(MOST_STEPS, Math.ceil(LONGEST_HISTORY / text.length));
     const games = [...this.history.games.slice(0, this.history.now + 1), game].slice(-room);
     Object.assign(this.history, { games, now: games.length - 1 });

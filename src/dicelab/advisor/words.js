@@ -99,11 +99,16 @@ export function review(rules, turns, othersFollowed) {
   }
   const luck = sum(turns.map((turn) => turn.luck));
   const cost = sum(turns.map((turn) => turn.cost));
+  // For a low score, what is good takes points off.
+  const isLow = rules.aim === "score";
+  const size = `${points(rules, luck)} points`;
+  const good = isLow ? `Good luck took ${size} off.` : `Good luck gave ${size}.`;
+  const bad = `Bad luck ${isLow ? "added" : "cost"} ${size}.`;
   return [
     from,
     `${who} began at ${worth(rules, turns[0].before)}.`,
-    `${luck >= 0 ? "Good luck gave" : "Bad luck cost"} ${points(rules, luck)} points.`,
-    cost ? `The moves cost ${points(rules, cost)}.` : `Every move ${turns[0].setUp ? "since " : ""}was best.`,
+    luck >= 0 ? good : bad,
+    cost ? `The moves ${isLow ? "added" : "cost"} ${points(rules, cost)}.` : `Every move ${turns[0].setUp ? "since " : ""}was best.`,
     othersFollowed ? `The turn ended at ${worth(rules, turns[turns.length - 1].after)}, and the later players settled the rest.` : "",
   ].join(" ").trim();
 }

@@ -18,6 +18,8 @@ from dicelab.refusals import Refusal, listed
 from dicelab.rules import Objective, Rules, table_of
 from dicelab.table import Array
 
+EMPTY = None, ""
+
 
 def grade(game: Rules, log: Source, objective: Objective | None = None) -> pd.DataFrame:
     """The log, with each row's Best move, the Cost of the one made, and the Luck of its roll.
@@ -99,7 +101,10 @@ def _follow(game: Rules, rows: pd.DataFrame, headings: list[str]) -> tuple[Array
         return made, int(table.landing[table.target[made]])
 
     labelled = "Game" in rows
-    labels = map(none_if_empty, rows.Game.tolist()) if labelled else [None] * len(rows)
+    labels = list(map(none_if_empty, rows.Game.tolist())) if labelled else [None] * len(rows)
+    is_empty = [label in EMPTY for label in labels]
+    if any(is_empty) and not all(is_empty):
+        raise Refusal(f"row {rows.index[is_empty.index(True)]}: its Game is empty. Fill it in.")
     # A game belongs to one player, unless it is for two, or for a team.
     is_solo = "Player" in rows and game.players == 1 and not game.is_for_a_team
     players = map(none_if_empty, rows.Player.tolist()) if is_solo else [None] * len(rows)
@@ -107,9 +112,13 @@ def _follow(game: Rules, rows: pd.DataFrame, headings: list[str]) -> tuple[Array
     reached = dict[Any, tuple[int, Any, int]]()  # each game's first row, player and position
     moves = []
     games = []
-    for number, label, who, *cells, move in zip(rows.index, labels, players, *columns, strict=True):
+    for number, label, who, *position, roll, move in zip(
+        rows.index, labels, players, *columns, strict=True
+    ):
         began, player, here = reached.get(label, (number, who, opening))
         is_another = who not in (player, None)
+        if is_another and player in EMPTY and not table.ended[here]:
+            raise Refusal(f"row {began}: its Player is empty. Fill it in.")
         if not labelled and (table.ended[here] or is_another):
             began, player, here = number, who, opening
         elif is_another:
@@ -118,7 +127,7 @@ def _follow(game: Rules, rows: pd.DataFrame, headings: list[str]) -> tuple[Array
                 "belongs to one player, so mend the name, or give each game a number of its own."
             )
         try:
-            made, after = step(here, *cells, game.as_move(move))
+            made, after = step(here, *position, game.as_roll(roll), game.as_move(move))
         except (Refusal, TypeError) as error:
             raise Refusal(f"row {number}: {error}") from None
         reached[label] = began, player, after

@@ -1,6 +1,8 @@
 """A strategy as people print it: a row for each position, and a column for each roll."""
 
 from collections import defaultdict
+from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -37,4 +39,17 @@ def printed_table(game: Rules, odds: Array) -> pd.DataFrame:
         cells[divmod(at, len(rolls))] = cell(*codes)
     positions = map(game.read_position, labels.tolist())
     index = as_index(positions if as_given else map(game.show_position, positions), game.columns[0])
-    return pd.DataFrame(cells, index, as_index(map(game.read_roll, rolls.tolist())), dtype=object)
+    columns = as_index(map(game.read_roll, rolls.tolist()))
+    printed = pd.DataFrame(cells, index, columns, dtype=object)
+    return printed.iloc[_in_order(index), _in_order(columns)] if as_given else printed
+
+
+def _in_order(labels: pd.Index) -> list[int]:
+    """The places of the labels from the least up; or as they stand, if they cannot be sorted."""
+    values = labels.tolist()
+    places = list(range(len(values)))
+    with suppress(TypeError):
+        rising = sorted(places, key=values.__getitem__)
+        if all(values[a] < values[b] for a, b in pairwise(rising)):  # which sets are not
+            return rising
+    return places

@@ -25,8 +25,9 @@ from dicelab.refusals import Refusal
 from dicelab.rules import Objective, Rules
 from dicelab.table import Array
 
-# So much work is always afforded. A rule costs the game's moves, and as much again as SET_UP moves.
-AFFORDED, SET_UP = 20_000_000, 20_000
+# So much work is always afforded, which takes a few seconds. In each seat, a rule costs the game's
+# moves, and a number more for setting up, which is far greater if positions can come back.
+AFFORDED, SET_UP, SET_UP_WITH_LOOPS = 300_000_000, 1_500, 20_000
 LONGEST_LADDER = 250  # of which every rung is tried, whatever it costs, if there is only one cell
 FEWEST_SINGLE_LIMITS = 12  # that are tried as a start for the climb
 MOST_CELLS_ALONE = 12  # the most promising ones, which a step tries to move one at a time
@@ -128,7 +129,9 @@ class RuleSearch:
         self.slack = TIE * choices.best.worth().size[choices.table.start]  # merits so close tie
         # Perfect play's own limits: in each cell, the first level at which it makes the move.
         self.as_perfect = ladders.lowest(ladders.by_rung(choices.perfect_odds[choices.move]) > 0)
-        self.affordable = AFFORDED // (len(choices.table.target) + SET_UP)  # rules
+        set_up = SET_UP if choices.table.cuts is None else SET_UP_WITH_LOOPS
+        cost = len(choices.seats) * (len(choices.table.target) + set_up)
+        self.affordable = AFFORDED // cost  # rules
 
     @property
     def is_complete(self) -> bool:
@@ -154,7 +157,7 @@ class RuleSearch:
     def _single_limits(self) -> list[Array]:
         """Rules with one limit for all cells, spread over the range: a dozen, or more if cheap."""
         levels = np.unique(self.ladders.level)
-        count = max(FEWEST_SINGLE_LIMITS, self.affordable)
+        count = max(FEWEST_SINGLE_LIMITS, self.affordable // 10)
         places = np.linspace(0, len(levels) - 1, count).round().astype(int)
         return [self.ladders.lowest(self.ladders.level >= one) for one in levels[np.unique(places)]]
 

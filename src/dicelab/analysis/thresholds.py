@@ -55,10 +55,12 @@ class Rule(goals.Aimed):
         if not self.is_whole:
             lines += ["Every other choice is left to perfect play."]
         what = goals.measure_of(self.objective).words
-        seat = " as player 0, against perfect play," if self.rules.players == 2 else ""
-        lines += [
-            f"Its {what}{seat} is {self.value:.6g}, and it gives away {round(self.cost, 12):.3g}."
-        ]
+        cost = f"{round(self.cost, 12):.3g}"
+        if self.rules.players == 1:
+            lines += [f"Its {what} is {self.value:.6g}, and it gives away {cost}."]
+        else:
+            lines += [f"Its {what} as player 0, against perfect play, is {self.value:.6g}."]
+            lines += [f"On average over the two seats, it gives away {cost}."]
         if not self.is_best:
             lines += ["It is the best found: there were too many such rules to try them all."]
         return "\n".join(lines)

@@ -28,7 +28,13 @@ def write_whole(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        try:
+            draft.replace(path)
+        except PermissionError:
+            raise Refusal(
+                f"{path} cannot be replaced. If it is open in Excel or another program, close it "
+                "there, and try again."
+            ) from None
     finally:
         draft.unlink(missing_ok=True)
 

@@ -17,8 +17,8 @@ HEADINGS = {
 
 
 def read_roll(cell: str, heading: str) -> int:
-    """A total, or the dice that make it, as in 3+4."""
-    dice = [die.strip() for die in _without_decimals(cell).split("+")]
+    """A total, or the dice that make it, as in 3+4, 3 4 or (3, 4)."""
+    dice = _words(_without_decimals(cell))
     if not all(re.fullmatch(r"\d{1,3}", die) for die in dice):
         raise Refusal(f"{heading} is {cell[:40]!r}. Give a whole number, or the dice as in 3+4.")
     return sum(map(int, dice))
@@ -45,7 +45,7 @@ def readings(cell: str, tiles: int, spaced: bool) -> list[Tiles]:
     text = _without_decimals(cell)
     if text.casefold() in BLANKS:
         return [()]
-    words = re.split(r"[\s,+;&]+", text.removeprefix("c").strip("()[]{}, "))
+    words = _words(text)
     if len(text) > 200 or not all(word.isdecimal() for word in words):
         raise Refusal(
             f"{cell[:40]!r} is not a list of tiles. Write them like 1 9 or 1+9, in a column "
@@ -64,6 +64,11 @@ def readings(cell: str, tiles: int, spaced: bool) -> list[Tiles]:
             "Correct it, or pass the rules that the table was made for."
         )
     return sorted({tuple(sorted(cut)) for cut in found})
+
+
+def _words(text: str) -> list[str]:
+    """The items of a list, as people, Python or R write it."""
+    return re.split(r"[\s,+;&]+", text.removeprefix("c").strip("()[]{}, "))
 
 
 def _cuts(digits: str, tiles: int, so_far: Tiles) -> Iterator[Tiles]:

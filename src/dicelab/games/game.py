@@ -1,7 +1,9 @@
 """Any dice game, from plain functions."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import fields
+from functools import cached_property
 from typing import Any
 from zlib import crc32
 
@@ -139,6 +141,19 @@ class Game(Rules):
 
     def read_roll(self, roll: int) -> Any:
         return self._rolls[roll]
+
+    def as_roll(self, dice: Any) -> Any:
+        if not isinstance(dice, tuple | list | np.ndarray):
+            return dice
+        throw = tuple(dice.tolist() if isinstance(dice, np.ndarray) else dice)
+        return self._throws.get(frozenset(Counter(throw).items()), throw)
+
+    @cached_property
+    def _throws(self) -> dict[Any, Any]:
+        """Its throws, by how often they show each face; or none, if the order of dice counts."""
+        throws = [roll for roll in self._rolls if isinstance(roll, tuple)]
+        by_faces = {frozenset(Counter(throw).items()): throw for throw in throws}
+        return by_faces if len(by_faces) == len(throws) else {}
 
     def read_move(self, action: int) -> Any:
         return self._moves[action]

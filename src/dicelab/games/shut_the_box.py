@@ -185,6 +185,11 @@ class ShutTheBox(Rules):
     def read_move(self, action: int) -> Tiles | int:
         return -action if action < 0 else self.read_position(action)
 
+    def as_roll(self, dice: Any) -> Any:
+        if isinstance(dice, tuple | list | np.ndarray) and len(dice) in (1, self.dice):
+            return sum(whole("A die", die, 1, self.sides) for die in dice)
+        return dice
+
     def as_move(self, answer: Any) -> Any:
         listed = isinstance(answer, list | set | frozenset | tuple | np.ndarray)
         return tuple(sorted(answer)) if listed else answer

@@ -165,7 +165,8 @@ class Walk:
         if not isinstance(given, Iterable):
             raise Refusal(
                 f"{name} gives {show(given)}: give a list of rolls, such as range(1, 7), "
-                "a dict of weights, or [None] for a choice without dice."
+                "a dict of weights, or [None] for a choice without dice. For one of icepool's "
+                "pools, give its .expand()."
             )
         if isinstance(given, ItemsView):
             raise Refusal(f"{name} gives a dict's items, {_AS_PAIRS}")
@@ -189,6 +190,12 @@ class Walk:
             raise Refusal(f"{name} gives over {MOST_ROLLS:,} rolls: give their totals, weighted.")
         if not weighted and _are_chances(key[1]):
             raise Refusal(f"{name} gives {show(key[1])}, {_AS_PAIRS}")
+        if not weighted and any(map(_is_a_die, key[1])):
+            raise Refusal(
+                f"{name} gives a list of dice, and each would count as one roll: give their "
+                "throws, such as icepool's Pool([d6, d6]).expand(). If a roll really is to pick "
+                "one of them, give dict.fromkeys(..., 1)."
+            )
         weights = _whole_weights(dict(key[1]), name) if weighted else Counter(key[1])
         if not weights:
             raise Refusal(f"{name} gives no rolls: give some, or [None] for a choice without dice.")
@@ -234,6 +241,11 @@ def _no_collecting() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def _is_a_die(roll: Any) -> bool:
+    """A range of faces, or one of icepool's dice or pools, which is not imported for this."""
+    return isinstance(roll, range) or hasattr(roll, "outcomes")
 
 
 def _are_chances(rolls: tuple[Any, ...]) -> bool:

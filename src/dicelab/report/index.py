@@ -36,10 +36,11 @@ def write_report(
     tables = _tables(summaries)
     if card := tables.get("Scorecard", []):
         write_sheet(folder.path / SCORECARD, card)
-    # Of two sets of rules for a game the later is shown, as house rules come after the article's.
     rules = {s["rules"]["game"]: s["rules"] for s in summaries.values() if s["rules"]}
+    house_rules = summaries.get("6_house_rules", {}).get("rules")
+    first = advisor.link(house_rules) if house_rules else ""
     if rules:
-        write_whole(folder.path / ADVISOR, advisor.page(*rules.values()).encode())
+        write_whole(folder.path / ADVISOR, advisor.page(*rules.values(), first=first).encode())
     about = {
         key: steps[key]
         | {"name": one.name, "title": one.title, "figures": figures_of(folder, one.name)}
@@ -60,7 +61,7 @@ def write_report(
         headlines=headlines,
         rules=described,
         measured=measured(summaries),
-        has_advisor=bool(rules),
+        advisor=rules and f"{ADVISOR}#{first}".removesuffix("#"),
         replicated={summaries[row["Notebook"]]["rules"]["game"] for row in card},
         in_a_sweep=in_a_sweep,
     )

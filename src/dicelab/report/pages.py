@@ -2,17 +2,20 @@
 
 import re
 from base64 import b64decode
-from functools import cache
-from pathlib import Path
+from functools import cache, partial
+from pathlib import Path, PurePosixPath
 from threading import Lock
 from typing import Any
+from urllib.parse import quote, unquote
 
 import nbformat
+from bs4 import Tag
 from jinja2 import Environment, PackageLoader
 from nbformat import NotebookNode
 
+from dicelab import advisor
 from dicelab.files.disk import write_whole
-from dicelab.study.folder import Folder
+from dicelab.study.folder import Folder, Json
 from dicelab.study.ipynb.notebook import Notebook
 
 TEMPLATES = Environment(loader=PackageLoader("dicelab.report"), autoescape=True)
@@ -49,7 +52,9 @@ def write_notebook(
     path = executed_path(folder, name)
     write_whole(path, nbformat.v4.writes(notebook).encode() + b"\n")
     if names is not None:
-        write_whole(path.with_suffix(".html"), page(notebook, source, names).encode())
+        with folder.taking_turns():
+            rules = folder.steps().get(source.saves_as or name, {}).get("rules")
+        write_whole(path.with_suffix(".html"), page(notebook, source, names, rules).encode())
 
 
 def _write_figure(output: NotebookNode, folder: Path, stem: str) -> None:
@@ -75,20 +80,29 @@ def _without_folders(text: str) -> str:
     return re.sub(folders + r"(?=[\w.-]{1,255}\.py\b)", "", text)
 
 
-def page(notebook: NotebookNode, source: Notebook, names: list[str]) -> str:
-    def relink(link: re.Match[str]) -> str:
-        text, other = link.groups()
-        if other in names:
-            return f"[{text}](../notebooks/{other}.html)"
-        if other == "advisor" and "rules" in source.declared:  # then the run has an advisor
-            return f"[{text}](../advisor.html)"
-        return f"{text} (not in this run: `dicelab run {other}`)"
+def _relink(names: list[str], rules: Json | None, link: Any) -> None:
+    """Lead a link to another notebook's page, or to the advisor with this notebook's rules."""
+    if re.match(r"(?i)[a-z][a-z\d+.-]*:|//", link["href"]):  # it goes to the web
+        return
+    address, mark, place = link["href"].partition("#")
+    target = PurePosixPath(unquote(address))
+    if re.match(r"(\.\./)+src/", address):  # a page has no copy of the source files
+        link.unwrap()
+    elif target.suffix == ".ipynb" and target.stem in names:
+        link["href"] = f"../notebooks/{quote(target.stem)}.html{mark}{place}"
+    elif target.name == "advisor.ipynb" and rules:  # then the run has an advisor
+        link["href"] = f"../advisor.html#{advisor.link(rules)}"
+    elif target.suffix == ".ipynb":
+        command = Tag(name="code")
+        command.string = f"dicelab run {target.stem}"
+        link.insert_after(" (not in this run: ", command, ")")
+        link.unwrap()
 
+
+def page(
+    notebook: NotebookNode, source: Notebook, names: list[str], rules: Json | None = None
+) -> str:
     for cell in notebook.cells:
-        if cell.cell_type == "markdown":
-            # A page has no copy of the source files.
-            cell.source = re.sub(r"\[([^\]]+)\]\((?:\.\./)+src/[\w./]+\)", r"\1", cell.source)
-            cell.source = re.sub(r"\[([^\]]+)\]\((?:[\w./]*/)?(\w+)\.ipynb\)", relink, cell.source)
         for output in cell.get("outputs", ()):
             data = output.get("data", {})
             data.pop("application/vnd.jupyter.widget-view+json", None)  # it needs a kernel
@@ -100,9 +114,9 @@ def page(notebook: NotebookNode, source: Notebook, names: list[str]) -> str:
                 )
     with _exporting:
         exporter, code_style = _exporter()
-        body = exporter.from_notebook_node(
-            notebook, {"metadata": {"path": str(source.path.parent)}}
-        )[0]
+        relink = partial(_relink, names, rules)
+        resources = {"metadata": {"path": str(source.path.parent)}, "relink": relink}
+        body = exporter.from_notebook_node(notebook, resources)[0]
     template = TEMPLATES.get_template("notebook.html")
     return template.render(title=source.title, body=body, code_styles=code_style)
 

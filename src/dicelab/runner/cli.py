@@ -98,6 +98,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     farewell = f"dicelab: interrupted.{remedy}"
     if argv is None:  # so the process is ours alone
         ctrl_c.listen(farewell)
+        # Windows writes to a file or a pipe in an encoding that lacks most letters.
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         _allow_many_files()
         _waste_no_time()
     try:

@@ -41,6 +41,7 @@ def execute(
 ) -> tuple[NotebookNode, str]:
     """The notebook with its outputs, as far as it got; and why it failed, if it did."""
     kernels = []
+    replies = dict[int, Any]()  # the kernel's own word on each cell that failed, by its place
     executed = [_prepare(notebook, given)]
 
     class Manager(AsyncKernelManager):
@@ -54,6 +55,9 @@ def execute(
             options["extra_arguments"] += [f"--IPKernelApp.code_to_run={PRELUDE}"]
             options |= {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
             await super().start_kernel(**options | {"env": env, "cwd": cwd})
+
+    def note_error(cell_index: int, execute_reply: Any, **_: Any) -> None:
+        replies[cell_index] = execute_reply["content"]
 
     # On a thread of its own, so that this one can watch, and Ctrl-C never reaches its handlers.
     with ThreadPoolExecutor(1) as thread:
@@ -70,6 +74,7 @@ def execute(
             stderr_file=_ProgressBars(),
             kernel_manager_class=Manager,
             on_notebook_start=lambda notebook: executed.append(notebook),
+            on_cell_error=note_error,
         )
         while wait([job], timeout=0.05).not_done:
             if kernels and abandoned():
@@ -77,7 +82,7 @@ def execute(
     result = executed[-1]
     result.cells = [c for c in result.cells if not has_tag(c, papermill.execute.ERROR_MARKER_TAG)]
     result.metadata.get("papermill", {}).update(input_path=notebook.path.name, output_path=None)
-    return result, _failure(result, job.exception())
+    return result, _failure(result, replies, job.exception())
 
 
 def _prepare(notebook: Notebook, given: dict[str, Any]) -> NotebookNode:
@@ -119,30 +124,35 @@ class _ProgressBars(StringIO):
 
 def _kill(process: Any) -> None:
     if process and process.poll() is None:
-        with suppress(ProcessLookupError):  # with whatever the notebook has started
+        # If it has just died, Linux raises the one error, and macOS the other.
+        with suppress(ProcessLookupError, PermissionError):
             if os.name == "posix":
-                os.killpg(process.pid, signal.SIGKILL)
+                os.killpg(process.pid, signal.SIGKILL)  # with whatever the notebook has started
             else:
                 process.kill()
 
 
-def _failure(notebook: NotebookNode, error: BaseException | None) -> str:
-    """From the cells themselves, as papermill takes sys.exit() for a success."""
-    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    ran = [
-        cell
-        for cell in code
-        if cell.source.strip() and cell.metadata.get("papermill", {}).get("start_time")
-    ]
+def _failure(notebook: NotebookNode, replies: dict[int, Any], error: BaseException | None) -> str:
+    """Any error in a cell is a failure, as for papermill. Unlike it, we count sys.exit() too.
+
+    An error inside %%capture or %run is only among the outputs. A mistyped magic's, or one that was
+    lost behind much printing, is only in the kernel's reply.
+    """
+    ran = {
+        place: cell
+        for place, cell in enumerate(notebook.cells)
+        if cell.cell_type == "code"
+        and cell.source.strip()
+        and cell.metadata.get("papermill", {}).get("start_time")
+    }
+    for number, (place, cell) in enumerate(ran.items(), 1):
+        shown = (output for output in cell.outputs if output.output_type == "error")
+        fault = next(shown, replies.get(place))
+        if fault and not has_tag(cell, "raises-exception"):
+            said = fault["evalue"] if fault["evalue"] not in ("", "None") else "it gave no reason"
+            kind = "" if fault["ename"] == "Refusal" else f"{fault['ename']}: "
+            return f"cell {number}: {kind}{said}"
     if isinstance(error, DeadKernelError):
         return f"cell {len(ran)}: the kernel died. It may have run out of memory."
-    for cell in ran:
-        for output in cell.outputs:
-            if output.output_type == "error" and cell.metadata.papermill.exception:
-                said = output.evalue if output.evalue not in ("", "None") else "it gave no reason"
-                kind = "" if output.ename == "Refusal" else f"{output.ename}: "
-                return f"cell {cell.execution_count}: {kind}{said}"
-        if cell.metadata.papermill.exception:
-            return f"cell {cell.execution_count}: its error was lost behind all that it printed."
     expected = isinstance(error, papermill.PapermillExecutionError | None)  # "raises-exception"
     return "" if expected else f"{type(error).__name__}: {error}"

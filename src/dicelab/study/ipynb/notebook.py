@@ -8,7 +8,6 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-import dicelab
 from dicelab.refusals import Refusal, one_of
 from dicelab.study.ipynb.parameters import read_cell
 from dicelab.study.ipynb.values import Parameter, clean
@@ -85,11 +84,21 @@ class Notebook:
         """Its own rules, or else the `earlier` ones, once they have passed its checks."""
         rules = earlier
         if "rules" in self.declared:
-            kind = getattr(dicelab, self.declared["rules"])
+            kind = self._resolve(f"dicelab:{self.declared['rules']}")
             rules = kind(**{f.name: values[f.name] for f in fields(kind) if f.name in values})
         for check in self.declared.get("checks", ()):
-            pkgutil.resolve_name(check)(rules, values)
+            self._resolve(check)(rules, values)
         return rules
+
+    def _resolve(self, name: str) -> Any:
+        try:
+            return pkgutil.resolve_name(name)
+        except (AttributeError, ImportError, ValueError) as error:
+            raise Refusal(
+                f"{self.path} names {name} in its metadata, which cannot be loaded ({error}). If "
+                "it is an old copy of one of ours, move it aside, and run `dicelab lab .` for a "
+                "fresh one. Otherwise mend that name."
+            ) from None
 
 
 def has_tag(cell: dict[str, Any], tag: str) -> bool:
