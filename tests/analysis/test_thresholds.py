@@ -14,7 +14,7 @@ from sample_games import D6, duel, pig_alone, pig_turn, zombie_dice
 
 import dicelab as dl
 from dicelab import plots
-from dicelab.analysis import rule_search
+from dicelab.analysis.thresholds import rule_search
 
 
 def total(position, roll):

@@ -16,7 +16,7 @@ from reference import boxes, orchards
 from sample_games import D6, pig_to, pig_turn
 
 import dicelab as dl
-from dicelab.games import walk
+from dicelab.games.game import walk
 
 
 @settings(max_examples=25)

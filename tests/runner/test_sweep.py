@@ -18,7 +18,7 @@ from dicelab import helper
 from dicelab.articles import layout
 from dicelab.files.disk import write_sheet
 from dicelab.runner.cli import main
-from dicelab.runner.grid import read_grid
+from dicelab.runner.sweep.grid import read_grid
 
 slow = pytest.mark.slow
 GRID = """\

@@ -11,7 +11,7 @@ from dicelab.engines import passes
 from dicelab.engines.loops import chains, policy
 from dicelab.engines.passes import Aim, Worth
 from dicelab.engines.simulation.scores import Scoring
-from dicelab.games.slips import without_chance
+from dicelab.games.chance import without_chance
 from dicelab.reals import is_finite
 from dicelab.refusals import Refusal, blame, show
 from dicelab.rules import Objective, Pickled, Rules, need_rules, need_short, table_of

@@ -12,7 +12,7 @@ from dicelab.analysis.strategy import Strategy, StrategyLike, as_strategy
 from dicelab.engines.habits import Habit, habit_of
 from dicelab.engines.races import Course
 from dicelab.engines.turns import Turn
-from dicelab.games.slips import without_chance
+from dicelab.games.chance import without_chance
 from dicelab.progress import progress
 from dicelab.refusals import Refusal, blame, takes
 from dicelab.rules import Rules

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from dicelab.analysis import goals
-from dicelab.analysis.ladders import NEVER, Ladders
-from dicelab.analysis.rule_search import Choices, RuleSearch
 from dicelab.analysis.strategy import Strategy
-from dicelab.games.slips import without_chance
+from dicelab.analysis.thresholds.ladders import NEVER, Ladders
+from dicelab.analysis.thresholds.rule_search import Choices, RuleSearch
+from dicelab.games.chance import without_chance
 from dicelab.reals import is_finite
 from dicelab.refusals import Refusal, listed, need_signature, show
 from dicelab.rules import Objective, Rules, table_of

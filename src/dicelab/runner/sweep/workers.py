@@ -16,8 +16,8 @@ from dicelab.cores import cores
 from dicelab.refusals import Refusal
 from dicelab.report.index import write_report
 from dicelab.runner import ctrl_c
-from dicelab.runner.grid import Job
 from dicelab.runner.steps import NO_BARS, NotebookFailed, run_steps
+from dicelab.runner.sweep.grid import Job
 from dicelab.study.folder import Folder
 
 Result = tuple[dict[str, bytes], str]  # the whole run folder; and why it failed, if it did

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from dicelab.analysis import goals
+from dicelab.analysis.exact.reply import best_reply
 from dicelab.analysis.goals import Best, defined, goal
-from dicelab.analysis.reply import best_reply
 from dicelab.analysis.space import as_index
 from dicelab.analysis.strategy import Strategy, StrategyLike, as_strategy
 from dicelab.engines import passes

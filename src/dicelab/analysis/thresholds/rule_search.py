@@ -16,7 +16,7 @@ from math import prod
 import numpy as np
 
 from dicelab.analysis import goals
-from dicelab.analysis.ladders import Ladders
+from dicelab.analysis.thresholds.ladders import Ladders
 from dicelab.engines import passes
 from dicelab.engines.loops import reach
 from dicelab.engines.passes import TIE

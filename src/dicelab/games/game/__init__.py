@@ -11,9 +11,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from dicelab.games import slips
+from dicelab.games.chance import without_chance
+from dicelab.games.game import slips
+from dicelab.games.game.walk import Walk
 from dicelab.games.outcomes import Gain
-from dicelab.games.walk import Walk
 from dicelab.reals import as_fraction
 from dicelab.refusals import Refusal, blame, show
 from dicelab.rules import Objective, Rules
@@ -59,7 +60,7 @@ class Game(Rules):
         self.check_objective(objective)
         self.start = start
         self._name = getattr(moves, "__name__", "moves")
-        with slips.without_chance("A function of this game", "leave all chance to the rolls"):
+        with without_chance("A function of this game", "leave all chance to the rolls"):
             walk = Walk(start, dice, moves)
             self._table = _arrange(walk, player)
         slips.check(walk)

@@ -5,8 +5,8 @@ import pandas as pd
 
 from dicelab.analysis import goals
 from dicelab.analysis.multiplayer import Contest
-from dicelab.analysis.multiplayer.games import distinct_rows, play_games
 from dicelab.analysis.multiplayer.seats import is_perfect
+from dicelab.analysis.playing.contests import distinct_rows, play_games
 from dicelab.analysis.sampling import stream
 from dicelab.analysis.space import as_index, describe_moves, players
 from dicelab.analysis.strategy import StrategyLike, as_strategy

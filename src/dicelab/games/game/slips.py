@@ -1,28 +1,13 @@
 """Catch the slips in a game's functions that raise no error, by asking them some things again."""
 
-import pickle
-import random
-from collections.abc import Iterator
-from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any
 
-import numpy as np
-
+from dicelab.games.game.walk import Walk
 from dicelab.games.outcomes import End, Gain
-from dicelab.games.walk import Walk
 from dicelab.refusals import Refusal, show
 
 ASKED_AGAIN = 300  # rolls; or fewer, if they have over 100 moves each
-
-
-@contextmanager
-def without_chance(culprit: str, remedy: str) -> Iterator[None]:
-    """Refuse a user's function that draws from Python's or NumPy's global generator even once."""
-    before = pickle.dumps((random.getstate(), np.random.get_state()))
-    yield
-    if before != pickle.dumps((random.getstate(), np.random.get_state())):
-        raise Refusal(f"{culprit} drew a random number, so no answer would be exact: {remedy}.")
 
 
 def check(walk: Walk) -> None:

@@ -18,7 +18,7 @@ from dicelab.files.disk import read_json, sha256, write_json, write_sheet, write
 from dicelab.files.places import project
 from dicelab.refusals import Refusal
 from dicelab.runner import ctrl_c
-from dicelab.runner.grid import Job, read_grid
+from dicelab.runner.sweep.grid import Job, read_grid
 from dicelab.study.folder import FORMAT, Folder
 
 RESULTS, MARKER = "results.csv", "sweep.json"
@@ -34,7 +34,7 @@ def sweep_command(grid: Path, out: Path | None, scheduler: str | None, resume: b
     # These take seconds to import, which a refusal should not wait for.
     from dicelab.report.comparison import write_comparison
     from dicelab.report.index import INDEX
-    from dicelab.runner import workers
+    from dicelab.runner.sweep import workers
 
     waiting = [job for job in jobs if not (home / job.name).exists()]
     done = len(jobs) - len(waiting)

@@ -15,14 +15,14 @@ import pandas as pd
 
 from dicelab.analysis.cells import find_moves
 from dicelab.analysis.goals import WAY_OUT, best_play, chosen, defined, goal, refuse_trap
-from dicelab.analysis.printed import printed_table
 from dicelab.analysis.space import describe_moves, read_flags, space_of
+from dicelab.analysis.strategy.printed import printed_table
 from dicelab.engines import passes
 from dicelab.engines.loops import reach
 from dicelab.files.sheets import Source
 from dicelab.files.strategy_file import read_odds
+from dicelab.games.chance import without_chance
 from dicelab.games.shut_the_box import ShutTheBox
-from dicelab.games.slips import without_chance
 from dicelab.reals import as_fraction
 from dicelab.refusals import Refusal, listed, need_signature, one_of, proportion
 from dicelab.rules import Objective, Rules, table_of
