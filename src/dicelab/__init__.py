@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-__version__ = "3.0.0"
+__version__ = "3.1.0"
 
 # The public names are in __init__.pyi. They load on first use, because importing numba and pandas
 # would keep `dicelab --help` waiting.

@@ -1,7 +1,7 @@
 """`Refusal`, the checks of arguments that raise it, and the wording that they share."""
 
 import reprlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from difflib import get_close_matches
 from inspect import signature
 from itertools import islice
@@ -93,6 +93,16 @@ def one_of(name: str, value: Any, known: Collection[str]) -> str:
         hint = did_you_mean(str(value), known)
         raise Refusal(f"Unknown {name} {value!r}.{hint} Choose from: {', '.join(known)}.")
     return value
+
+
+def fixed_seats(fixed: Any, players: int) -> dict[int, Any]:
+    """What the argument `fixed` gives for each seat."""
+    if not isinstance(fixed, Mapping | None) or not set(fixed or ()) <= set(range(players)):
+        raise Refusal(
+            f"fixed gives a strategy for seats from 0 to {players - 1}, such as "
+            "fixed={1: hold_at_20}."
+        )
+    return {int(seat): given for seat, given in (fixed or {}).items()}
 
 
 def did_you_mean(word: str, known: Collection[str], cutoff: float = 0.5) -> str:

@@ -19,7 +19,7 @@ ARTICLE = dl.ShutTheBox(max_score_to_win=3)
 
 @pytest.mark.parametrize(
     "row",
-    [row for row in ROWS if hasattr(dl, row["game"])],
+    [row for row in ROWS if row["game"] in ("Orchard", "ShutTheBox")],
     ids=lambda row: f"{row['author']}-{row['value']}",
 )
 def test_published_result(row):

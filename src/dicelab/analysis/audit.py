@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from dicelab.analysis import goals
-from dicelab.analysis.goals import goal
+from dicelab.analysis.goals import aim_for
 from dicelab.analysis.space import describe_moves, players, space_of
 from dicelab.analysis.strategy import Strategy, StrategyLike, as_strategy, from_moves
 from dicelab.analysis.tallies import with_aim
@@ -33,7 +33,7 @@ def exact_tally(
     space = space_of(game)
     played = as_strategy(game, strategy, objective)
     uses = flow(played)
-    worth = goals.values(game.table, goal(game, objective), played.odds)[game.table.target]
+    worth = goals.values(game.table, aim_for(game, objective), played.odds)[game.table.target]
     rows = space.frame.assign(**players(game, space.move), UsesPerGame=space.total(uses))
     if objective == "win":
         return with_aim(rows.assign(WinRate=worth[space.move]), objective)
@@ -96,7 +96,7 @@ def improve(game: Rules, strategy: StrategyLike, objective: Objective | None = N
     objective = goals.chosen(game, objective)
     table = game.table
     played = as_strategy(game, strategy, objective)
-    aim = goal(game, objective)
+    aim = aim_for(game, objective)
     played.check(table.start)
     if aim.must_end:
         played.check_ends(table.start, "this mean")
@@ -112,7 +112,7 @@ def improve(game: Rules, strategy: StrategyLike, objective: Objective | None = N
 def judge(game: Rules, objective: Objective, moves: Array) -> tuple[Array, Array, Array]:
     """For each of some moves, the best rival and the cost; and each position's value."""
     table = game.table
-    aim = goal(game, objective)
+    aim = aim_for(game, objective)
     play = goals.best_play(game, aim)
     goals.defined(game, play.value, table.start)
     best = np.flatnonzero(play.odds())[table.group[moves]]

@@ -40,6 +40,8 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Card:
+    """What `make_card` returns: a `.rule` of thumb, its exceptions as `.lines`, and `.strategy`."""
+
     rules: ShutTheBox
     rule: str
     one_die_up_to: int | None  # where it is a choice: take one die at this open total or less

@@ -39,6 +39,8 @@ class Rivalries(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Culling(goals.Aimed):
+    """What `cull` returns: its `.strategy`, and the `.rounds` and `.tally` that led to it."""
+
     rules: Rules
     strategy: Strategy
     games: int  # all that were played, boosts included
@@ -111,8 +113,6 @@ def cull(
     engine: str = "games",
     test: Test = "z",
     objective: Objective | None = None,
-    *,
-    repeats: Array | None = None,
 ) -> Culling:
     """Corke's method: tally random play and cull; boost and cull again; settle the rest.
 
@@ -126,12 +126,26 @@ def cull(
     engine: "games" plays them; "counts" draws the totals without playing
     test: "z", "fisher", "binomial", "bayes", or a function that returns p-values
     objective: what is played for, such as "win" or "points"; by default the game's own
-    repeats: for a study of miscounting: how many times each row's first wins and uses count
 
     >>> box = dl.ShutTheBox(max_score_to_win=3)
     >>> round(dl.evaluate(box, dl.cull(box).strategy), 2)
     0.17
     """
+    return cull_with_repeats(game, games, boosts, alpha, seed, engine, test, objective, None)
+
+
+def cull_with_repeats(
+    game: Rules,
+    games: int,
+    boosts: Iterable[int],
+    alpha: float,
+    seed: int,
+    engine: str,
+    test: Test,
+    objective: Objective | None,
+    repeats: Array | None,
+) -> Culling:
+    """For a study of miscounting, `repeats` says how often each row's first wins and uses count."""
     if isinstance(boosts, str) or not isinstance(boosts, Iterable):
         raise Refusal(f"boosts is a list of numbers, such as (50, 500), not {boosts!r}.")
     boosts = [whole("A boost", to, 0, MOST_GAMES) for to in boosts]

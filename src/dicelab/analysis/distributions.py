@@ -73,7 +73,7 @@ def _totals(
     game = played.rules
     table = game.table
     kind: type = Fraction if exact else float
-    aim = goals.goal(game, objective, exact=exact)  # which checks the limits
+    aim = goals.aim_for(game, objective, exact=exact)  # which checks the limits
     score = goals.scores(game, objective)
     if not aim.gains:  # only the end counts, so loops need no cutting off
         mass = goals.visits(table, played.odds, origin, kind)

@@ -1,4 +1,8 @@
-"""What is being played for, and what each position is worth by that measure."""
+"""What is being played for, and what each position is worth by that measure.
+
+A user names an *objective*, and the engines get an `Aim`. Everywhere else, a *goal* is a race's
+total to reach. This module keeps its name because stored solutions refer to it.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -89,7 +93,7 @@ def chosen(game: Rules, objective: Objective | None) -> Objective:
     )
 
 
-def goal(game: Rules, objective: Objective, worst: bool = False, exact: bool = False) -> Aim:
+def aim_for(game: Rules, objective: Objective, worst: bool = False, exact: bool = False) -> Aim:
     if exact:
         check_exact(game)
     table = table_of(game)
@@ -126,7 +130,7 @@ def scoring(game: Rules, objective: Objective) -> Scoring:
     """As `scores`, but for a played game, whose wasted rolls are drawn and not averaged."""
     table = game.table
     if objective != "rolls":
-        return Scoring(goal(game, objective).score, np.zeros(len(table.won)))
+        return Scoring(aim_for(game, objective).score, np.zeros(len(table.won)))
     with np.errstate(divide="ignore"):
         return Scoring(table.thrown.astype(float), -1 / np.log1p(-passes.counting_chance(table)))
 

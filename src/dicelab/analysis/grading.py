@@ -37,7 +37,7 @@ def grade(game: Rules, log: Source, objective: Objective | None = None) -> pd.Da
     """
     objective = goals.chosen(game, objective)
     table = table_of(game)
-    aim = goals.goal(game, objective)
+    aim = goals.aim_for(game, objective)
     with opened(log) as (_, source):
         rows, headings = _read(game, source)
         if "Player" in rows:  # each goes by the first spelling of their name

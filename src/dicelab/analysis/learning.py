@@ -20,6 +20,8 @@ LONGEST_GAME = 10_000_000  # moves, where a game has loops
 
 @dataclass(frozen=True, eq=False)
 class Learning(goals.Aimed):
+    """What `learn` returns: the `.strategy` that it has arrived at."""
+
     rules: Rules
     method: str
     games: int

@@ -21,6 +21,8 @@ BATCH = 5_000_000  # moves times cases, between two chances for Ctrl-C. Less is 
 
 @dataclass(frozen=True, eq=False)
 class Many:
+    """What `solve_many` returns: each case's `.values` and `.chances`."""
+
     rules: Rules
     values: Array  # each case's greatest mean payoff
     _payoffs: Array = field(repr=False)  # the caller's own array, which may be huge

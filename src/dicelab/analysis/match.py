@@ -13,10 +13,10 @@ from dicelab.analysis.exact import Solution
 from dicelab.analysis.multiplayer import Contest, seats
 from dicelab.analysis.strategy import StrategyLike, strategy_name
 from dicelab.engines import rounds as engine
-from dicelab.engines.habits import Choices, chances_by
+from dicelab.engines.habits import Preferences, chances_by
 from dicelab.games.shut_the_box import ShutTheBox
 from dicelab.progress import progress
-from dicelab.refusals import Refusal, flag, whole
+from dicelab.refusals import Refusal, fixed_seats, flag, whole
 from dicelab.rules import Rules
 from dicelab.table import Array
 
@@ -25,6 +25,8 @@ MOST_ROUNDS = 1000
 
 @dataclass(frozen=True, eq=False)
 class Match(Contest):
+    """What `match` returns: each seat's `.shares`, and how to play any turn."""
+
     rules: Rules
     players: int
     score: str
@@ -69,13 +71,13 @@ class Match(Contest):
     def _banked(self, total: Array, score: Array) -> Array:
         return total + score
 
-    def _choices(self, number: int, totals: Array, playing: int) -> Choices:
+    def _preferences(self, number: int, totals: Array, playing: int) -> Preferences:
         habit = (self._habits or {}).get(number % self.players, self._stages)
         if isinstance(habit, np.ndarray):
             no_merit = np.zeros((len(totals), len(self.rules.table.won)))
-            return Choices(no_merit, np.zeros(len(totals), int), habit[None])
+            return Preferences(no_merit, np.zeros(len(totals), int), habit[None])
         turn = multiplayer.as_turn(self.rules, self._outcome)
-        return turn.best_choices(self.rules.table, self._payoffs(habit, number, totals))
+        return turn.best_preferences(self.rules.table, self._payoffs(habit, number, totals))
 
     def _payoffs(self, stages: list[engine.Stage], number: int, totals: Array) -> Array:
         """[case, outcome]: what it is worth to the mover, by these stages' shares."""
@@ -140,7 +142,7 @@ def match(
     # Beside the stages themselves, one turn's work takes a few copies of the next.
     multiplayer.check_size("match", played, standings, sum(numbers) + 5 * max(numbers), remedy)
 
-    fixed = seats.checked(fixed, players)
+    fixed = fixed_seats(fixed, players)
     habits = _habits(turn, score, fixed)
     by_turn = dict[int, Array | engine.Stage]()
     for seat, odds in habits.items():
@@ -189,5 +191,5 @@ def _turn(played: Match, scores: tuple[int, ...]) -> Solution:
     by_seat = [sum(scores[seat :: played.players]) for seat in range(played.players)]
     number, totals = len(scores), np.array([by_seat], object)
     (payoffs,) = played._payoffs(played._stages, number, totals)
-    choices = played._choices(number, totals, played._stages[number].playing)
-    return played._solution(choices, payoffs[played._outcome])
+    preferences = played._preferences(number, totals, played._stages[number].playing)
+    return played._solution(preferences, payoffs[played._outcome])

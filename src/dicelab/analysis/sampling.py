@@ -29,6 +29,8 @@ STALLED = "take away any move that only stalls, cull with a lower alpha, or use 
 
 @dataclass(frozen=True)
 class Simulation(goals.Aimed):
+    """What `simulate` returns: its `.wins`, its `.mean`, and an `.interval` for that."""
+
     rules: Rules
     strategy: str
     games: int

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from inspect import signature
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from dicelab.analysis.audit import flow, improve, judge
-from dicelab.analysis.culling import Culling, cull
+from dicelab.analysis.culling import Culling, cull, cull_with_repeats
 from dicelab.analysis.exact import evaluate
 from dicelab.analysis.sampling import count
 from dicelab.analysis.space import space_of
@@ -99,7 +100,9 @@ def _cull_each(box: Any, seeds: Sequence[int], joined: bool, settings: Any) -> I
     repeats = space_of(box).frame.StrategyCount.to_numpy() if joined else None
     with progress(len(seeds), "reruns") as bar:
         for seed in seeds:  # one after another: threads would only queue for Python's lock
-            yield cull(box, seed=seed, engine="counts", repeats=repeats, **settings)
+            call = signature(cull).bind(box, seed=seed, engine="counts", **settings)
+            call.apply_defaults()
+            yield cull_with_repeats(**call.arguments, repeats=repeats)
             bar.update()
 
 

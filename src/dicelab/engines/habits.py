@@ -15,7 +15,7 @@ from dicelab.jit import kernel
 from dicelab.table import Array, Table
 
 
-class Choices(NamedTuple):
+class Preferences(NamedTuple):
     """For some cases, each of which is a standing."""
 
     merit: Array  # [case, position]
@@ -48,9 +48,9 @@ class Habit:
         """For totals[case, player], from the seat's own on."""
         return self.ways.flat[np.ravel_multi_index(tuple(totals.T), self.ways.shape, mode="clip")]
 
-    def choices(self, ways: Array) -> Choices:
+    def preferences(self, ways: Array) -> Preferences:
         is_sure = self.certain >= self.enough[ways, None]
-        return Choices(is_sure.astype(float), self.strategy[ways], self.odds)
+        return Preferences(is_sure.astype(float), self.strategy[ways], self.odds)
 
 
 def habit_of(
@@ -63,11 +63,11 @@ def habit_of(
     certain = table.at_ends(scores[outcome])
     _make_sure(table.first_group, table.first_move, table.target, certain)
     chances = np.empty((len(pairs), len(scores)))
-    habit = Habit(
-        ways.reshape(len(enough), *strategy.shape[1:]), rows, enough[totals], odds, certain, chances
-    )
+    ways = ways.reshape(len(enough), *strategy.shape[1:])
+    habit = Habit(ways, rows, enough[totals], odds, certain, chances)
     for way in range(len(pairs)):
-        chances[way] = chances_by(table, outcome, habit.choices(np.array([way])).odds_in(table, 0))
+        its_odds = habit.preferences(np.array([way])).odds_in(table, 0)
+        chances[way] = chances_by(table, outcome, its_odds)
     return habit
 
 

@@ -1,6 +1,6 @@
 """The backward and forward passes, for many payoffs at once.
 
-Each position holds a row of values, one for each case. The cases are the innermost loop, which is
+Each position holds a row of values, one for each case. Each step is done for the whole row. That is
 the same few operations on neighbouring numbers, so the compiler turns it into vector instructions.
 Walking the table, with its unpredictable branches, is paid for once a row and not once a case.
 """

@@ -6,7 +6,7 @@ made is worth:
     value(p) = score(p) + sum over rolls r of weight(r) * value(move for r) / sum of the weights
 
 A wasted roll is simply thrown again, so it drops out of both sums. Forwards, each position hands
-the chance of reaching it on to its moves. Both loops are written once: compiled they run on
+the chance of reaching it on to its moves. Both passes are written once: compiled they run on
 arrays of floats, and as plain Python on lists of fractions.
 """
 

@@ -15,7 +15,7 @@ from typing import TypeVar
 import numpy as np
 
 from dicelab.engines import lanes
-from dicelab.engines.habits import Choices
+from dicelab.engines.habits import Preferences
 from dicelab.table import Array, Table, spans, starts
 
 MOST_PAIRS = 250_000  # of a standing and an outcome, in one batch
@@ -43,11 +43,9 @@ class Turn:
 
     def offered(self, table: Table) -> Array:
         """The moves left to a player on 0, who may not give up the opening if a rival keeps it."""
-        keeps_it = (
-            np.ones(len(table.target), bool)
-            if self.can_open is None
-            else self.can_open[table.target]
-        )
+        if self.can_open is None:
+            return np.ones(len(table.target), bool)
+        keeps_it = self.can_open[table.target]
         return keeps_it | (table.group_sums(keeps_it) == 0)[table.group]
 
     @cached_property
@@ -68,13 +66,15 @@ class Turn:
         """[case, outcome]: its chance under best play."""
         return self._solve(payoffs, on_zero, np.empty(0, int), self.outcomes)[1]
 
-    def best_choices(self, table: Table, payoffs: Array, on_zero: Array | None = None) -> Choices:
+    def best_preferences(
+        self, table: Table, payoffs: Array, on_zero: Array | None = None
+    ) -> Preferences:
         """On the game's own table, which has the same positions as ours."""
         merit = self.best_values(payoffs, on_zero, np.arange(len(table.won)))
         if self.can_open is not None and on_zero is not None:
             merit[np.ix_(on_zero, ~self.can_open)] = -np.inf
         no_strategy = np.zeros((1, len(table.target)), np.uint8)
-        return Choices(merit, np.zeros(len(merit), int), no_strategy)
+        return Preferences(merit, np.zeros(len(merit), int), no_strategy)
 
     def _solve(
         self, payoffs: Array, on_zero: Array | None, positions: Array, outcomes: int
@@ -95,9 +95,8 @@ class Turn:
     ) -> Iterator[tuple[int, Result]]:
         """Share out so many cases, of `each` standings. Yields each batch's size and result."""
         seconds = each * self.seconds
-        most = max(
-            lanes.LANES, min(MOST_PAIRS // (each * self.outcomes), int(LONGEST_BATCH / seconds))
-        )
+        most = min(MOST_PAIRS // (each * self.outcomes), int(LONGEST_BATCH / seconds))
+        most = max(most, lanes.LANES // each)
         threads = self.threads if count * seconds > self.threads * SHORTEST_BATCH else 1
         parts = min(count, threads * ceil(count / most / threads))
         batches = [slice(count * n // parts, count * (n + 1) // parts) for n in range(parts)]
@@ -105,16 +104,6 @@ class Turn:
             results = pool.map(work, batches) if threads > 1 else map(work, batches)
             for batch, result in zip(batches, results, strict=True):
                 yield batch.stop - batch.start, result
-
-
-def can_score(table: Table, is_enough: Array) -> Array:
-    """Whether any play and any dice lead from each position to an end that `is_enough`."""
-    can = table.at_ends(is_enough) > 0
-    for position in np.flatnonzero(~table.ended):
-        can[position] = can[
-            table.target[table.first_exit[position] : table.first_exit[position + 1]]
-        ].any()
-    return can
 
 
 @lru_cache(maxsize=4)

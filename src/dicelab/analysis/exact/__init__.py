@@ -11,17 +11,19 @@ import pandas as pd
 
 from dicelab.analysis import goals
 from dicelab.analysis.exact.reply import best_reply
-from dicelab.analysis.goals import Best, defined, goal
+from dicelab.analysis.goals import Best, aim_for, defined
 from dicelab.analysis.space import as_index
 from dicelab.analysis.strategy import Strategy, StrategyLike, as_strategy
 from dicelab.engines import passes
-from dicelab.refusals import flag
+from dicelab.refusals import fixed_seats, flag
 from dicelab.rules import Objective, Pickled, Rules, table_of
 from dicelab.table import Array
 
 
 @dataclass(frozen=True)
 class Solution(Pickled):
+    """What `solve` returns: its `.value`, its `.strategy`, and advice for any position."""
+
     rules: Rules
     objective: Objective
     worst: bool
@@ -111,8 +113,9 @@ def solve(
     """
     objective = goals.chosen(game, objective)
     worst = flag("worst", worst)
-    aim = goal(game, objective, worst, flag("exact", exact))
+    aim = aim_for(game, objective, worst, flag("exact", exact))
     origin = origin_of(game, start)
+    fixed = fixed_seats(fixed, 2)
     best = best_reply(game, objective, aim, fixed, origin) if fixed else goals.best_play(game, aim)
     return Solution(game, objective, worst, start, defined(game, best.value, origin), best)
 
@@ -142,7 +145,7 @@ def evaluate(
         goals.check_exact(game)  # before a strategy is asked about millions of moves
     played = as_strategy(game, strategy, objective)
     origin = origin_of(game, start)
-    aim = goal(game, objective, exact=exact)
+    aim = aim_for(game, objective, exact=exact)
     value = goals.values(game.table, aim, played.odds)
     if value[origin] != value[origin]:
         played.check_ends(origin, "this mean")

@@ -8,15 +8,12 @@ from dicelab.analysis.goals import Best, best_play
 from dicelab.analysis.strategy import Strategy, StrategyLike, for_seat
 from dicelab.engines.loops import reach
 from dicelab.engines.passes import Aim
-from dicelab.refusals import Refusal
 from dicelab.rules import Objective, Rules
 
 
 def best_reply(
     game: Rules, objective: Objective, aim: Aim, fixed: Mapping[int, StrategyLike], origin: int
 ) -> Best:
-    if not isinstance(fixed, Mapping) or not set(fixed) <= {0, 1}:
-        raise Refusal("fixed gives a strategy for player 0 or 1, such as fixed={1: hold_at_20}.")
     table = game.table
     held = np.isin(table.seat, list(fixed))[table.owner]
     odds = (~held[table.group]).astype(np.int64)

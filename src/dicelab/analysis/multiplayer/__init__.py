@@ -1,5 +1,5 @@
 """What `match` and `race` share: the checks on a user's turn and on the size of the work, and what
-their results have in common. `seats` reads the seats that are fixed, and `games` plays whole games.
+their results have in common. `seats` reads the seats that are fixed.
 """
 
 from abc import ABC, abstractmethod
@@ -13,7 +13,7 @@ from dicelab.analysis import goals
 from dicelab.analysis.exact import Solution
 from dicelab.cores import cores
 from dicelab.engines import passes
-from dicelab.engines.habits import Choices
+from dicelab.engines.habits import Preferences
 from dicelab.engines.turns import Turn, with_like_rolls_merged
 from dicelab.games.game import Game
 from dicelab.games.shut_the_box import ShutTheBox
@@ -45,20 +45,22 @@ class Contest(ABC):
         """How many have a turn still to come: 0 if the game is over; SITS_OUT if the mover does."""
 
     @abstractmethod
-    def _choices(self, number: int, totals: Array, playing: int) -> Choices:
+    def _preferences(self, number: int, totals: Array, playing: int) -> Preferences:
         """How the mover plays."""
 
     @abstractmethod
     def _banked(self, total: Array, score: Array) -> Array:
         """The mover's total after the turn."""
 
-    def _solution(self, choices: Choices, payoffs: Array, offered: Array | None = None) -> Solution:
+    def _solution(
+        self, preferences: Preferences, payoffs: Array, offered: Array | None = None
+    ) -> Solution:
         """One case's turn, for a payoff at each end, valued as the mover plays it."""
         table = self.rules.table
         # A dict's own method can be pickled, unlike a lambda.
         objective = dict(zip(self.rules.ends, payoffs.tolist(), strict=True)).__getitem__
-        aim = goals.goal(self.rules, objective)
-        odds = choices.odds_in(table, 0)
+        aim = goals.aim_for(self.rules, objective)
+        odds = preferences.odds_in(table, 0)
         value = passes.values(table, aim.score, odds)
         played = goals.Best(table, aim, value, None, odds, offered)
         return Solution(self.rules, objective, False, None, value.item(table.start), played)

@@ -22,15 +22,6 @@ ByTotals: TypeAlias = Callable[[tuple[int, ...]], StrategyLike]
 Fixed: TypeAlias = Mapping[int, StrategyLike | ByTotals]
 
 
-def checked(fixed: Fixed | None, players: int) -> dict[int, Any]:
-    if not isinstance(fixed, Mapping | None) or not set(fixed or ()) <= set(range(players)):
-        raise Refusal(
-            f"fixed gives a strategy for seats from 0 to {players - 1}, such as "
-            "fixed={1: hold_at_20}."
-        )
-    return {int(seat): given for seat, given in (fixed or {}).items()}
-
-
 def is_perfect(given: Any) -> bool:
     return isinstance(given, str) and given == "optimal"
 
@@ -76,7 +67,7 @@ def racing_habit(
         # On 0, a seat whose own move is left out takes the best of the others for points.
         offered = turn.offered(table)
         payoffs, on_zero = course.gained[:1].astype(float), np.array([True])
-        for_points = turn.best_choices(table, payoffs, on_zero).odds_in(table, 0)
+        for_points = turn.best_preferences(table, payoffs, on_zero).odds_in(table, 0)
         numbers, places = np.unique(strategy[0], return_inverse=True)
         for n, number in enumerate(numbers):
             own = shelf.odds[number] * offered

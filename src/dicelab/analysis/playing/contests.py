@@ -81,9 +81,11 @@ class _Games:
         standings, case = distinct_rows(before)
         size = MOST_MERITS // len(self.table.won) + 1
         for first in range(0, len(standings), size):
-            choices = self.contest._choices(number, standings[first : first + size], playing)
+            preferences = self.contest._preferences(
+                number, standings[first : first + size], playing
+            )
             here = (first <= case) & (case < first + size)
-            moves, length, ends = choices.play(self.table, case[here] - first, self.rng)
+            moves, length, ends = preferences.play(self.table, case[here] - first, self.rng)
             after = self.contest._banked(before[here, seat], self.score_at[ends])
             self.totals[games[here], seat] = after
             self.won_outright[games[here], seat] = self.table.won[ends] & bool(

@@ -12,10 +12,10 @@ from dicelab.analysis.exact import Solution
 from dicelab.analysis.multiplayer import SITS_OUT, Contest, seats
 from dicelab.analysis.race.plan import Plan, with_a_high_enough_cap
 from dicelab.analysis.strategy import strategy_name
-from dicelab.engines.habits import Choices, Habit
+from dicelab.engines.habits import Habit, Preferences
 from dicelab.engines.races import Course, banked
 from dicelab.engines.turns import Turn
-from dicelab.refusals import Refusal, need_signature, one_of, whole
+from dicelab.refusals import Refusal, fixed_seats, need_signature, one_of, whole
 from dicelab.rules import Rules
 from dicelab.table import Array
 
@@ -24,6 +24,8 @@ FINISHES = "at once", "round", "last turn"
 
 @dataclass(frozen=True, eq=False)
 class Race(Contest):
+    """What `race` returns: each seat's `.shares`, and how to play from any totals."""
+
     rules: Rules
     goal: int
     players: int
@@ -53,8 +55,8 @@ class Race(Contest):
             raise Refusal(f"With those totals, seat {seat} has no turn to play. Check them.")
         (payoffs,) = self._course.payoffs(seat, self._in_order(seat, by_seat), playing)
         offered = self._turn().offered(self.rules.table) if by_seat[0, seat] == 0 else None
-        choices = self._choices(seat, by_seat, playing)
-        return self._solution(choices, payoffs[self._outcome], offered)
+        preferences = self._preferences(seat, by_seat, playing)
+        return self._solution(preferences, payoffs[self._outcome], offered)
 
     def value_at(self, position: Any, totals: Iterable[int], seat: int = 0) -> float:
         """The share of the player whose turn it is, before the dice are thrown."""
@@ -105,16 +107,16 @@ class Race(Contest):
     def _banked(self, total: Array, score: Array) -> Array:
         return banked(total, score, self.opening)
 
-    def _choices(self, number: int, totals: Array, playing: int) -> Choices:
+    def _preferences(self, number: int, totals: Array, playing: int) -> Preferences:
         seat = number % self.players
         in_order = self._in_order(seat, totals)
         habit = (self._habits or {}).get(seat, self._course)
         if playing < self.players:  # once somebody has reached the goal, everybody plays their best
             habit = self._course
         if isinstance(habit, Habit):
-            return habit.choices(habit.way_at(in_order))
+            return habit.preferences(habit.way_at(in_order))
         payoffs = habit.payoffs(seat, in_order, playing)
-        return self._turn().best_choices(self.rules.table, payoffs, in_order[:, 0] == 0)
+        return self._turn().best_preferences(self.rules.table, payoffs, in_order[:, 0] == 0)
 
 
 def race(
@@ -151,7 +153,7 @@ def race(
     players = whole("players", players, 2, multiplayer.MOST_PLAYERS)
     one_of("finish", finish, FINISHES)
     opening = whole("opening", opening, 0, goal)
-    settings = goal, players, score, finish, opening, seats.checked(fixed, players)
+    settings = goal, players, score, finish, opening, fixed_seats(fixed, players)
     if not callable(turn) or isinstance(turn, type):
         plan = Plan(turn, *settings)
     else:

@@ -12,10 +12,12 @@ from dicelab.analysis import multiplayer
 from dicelab.analysis.multiplayer import seats
 from dicelab.engines import passes, rounds
 from dicelab.engines.habits import Habit
+from dicelab.engines.loops import reach
 from dicelab.engines.races import Course, sweeps
-from dicelab.engines.turns import Turn, can_score
+from dicelab.engines.turns import Turn
 from dicelab.progress import progress
 from dicelab.refusals import Refusal
+from dicelab.table import Array, Table
 
 # A cap is high enough if a turn has less than this chance to reach it, or if doubling it moves no
 # share by this much.
@@ -50,7 +52,7 @@ class Plan:
         drops_out = not multiplayer.is_for_points(self.score)
         scores = multiplayer.scores_of(rules, self.score)
         _check_rules(scores.min(), players, drops_out, finish, opening)
-        can_open = can_score(rules.table, scores >= opening) if opening else None
+        can_open = _can_score(rules.table, scores >= opening) if opening else None
 
         self.unit = multiplayer.common_factor(scores)
         steps, least = -(-goal // self.unit), -(-opening // self.unit)  # rounded up
@@ -129,6 +131,11 @@ def _check_rules(least: int, players: int, drops_out: bool, finish: str, opening
             f"This turn can score {least}, and points can be lost only between two players, in a "
             "race for points that ends at once: play such a race or a match, or give that end 0."
         )
+
+
+def _can_score(table: Table, is_enough: Array) -> Array:
+    """Whether any play and any dice lead from each position to an end that `is_enough`."""
+    return reach.leading_to(table, table.at_ends(is_enough) > 0, np.ones(len(table.target), bool))
 
 
 def _size(course: Course) -> tuple[int, int]:

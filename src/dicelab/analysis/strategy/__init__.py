@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from dicelab.analysis.cells import find_moves
-from dicelab.analysis.goals import WAY_OUT, best_play, chosen, defined, goal, refuse_trap
+from dicelab.analysis.goals import WAY_OUT, aim_for, best_play, chosen, defined, refuse_trap
 from dicelab.analysis.space import describe_moves, read_flags, space_of
 from dicelab.analysis.strategy.printed import printed_table
 from dicelab.engines import passes
@@ -34,7 +34,10 @@ FEWEST_ASKED_AGAIN, MOST_ASKED_AGAIN = 100, 5_000
 
 @dataclass(frozen=True, eq=False)
 class Strategy:
-    """It may have no move at all for a choice that it never reaches."""
+    """A way to play one game, such as a result's `.strategy`, or what `mix` returns.
+
+    It may have no move at all for a choice that it never reaches.
+    """
 
     name: str
     rules: Rules
@@ -139,7 +142,7 @@ def as_strategy(
     elif strategy in game.strategies:
         odds = passes.first_best(table, game.preference(strategy))
     else:
-        best = best_play(game, goal(game, chosen(game, objective), worst=strategy == "worst"))
+        best = best_play(game, aim_for(game, chosen(game, objective), worst=strategy == "worst"))
         if np.isinf(best.value[table.start]):
             defined(game, best.value, table.start)
         odds = best.odds()

@@ -101,7 +101,7 @@ def _best_play(game: Rules, objective: Objective) -> goals.Best:
 @lru_cache(maxsize=1)
 def _remembered(game: Rules, objective: Objective) -> goals.Best:
     """People try one form of rule after another on the same game."""
-    return goals.best_play(game, goals.goal(game, objective))
+    return goals.best_play(game, goals.aim_for(game, objective))
 
 
 @dataclass

@@ -92,7 +92,7 @@ class PolicyIteration:
     def __init__(self, table: Table, aim: Aim, bar: Any) -> None:
         self.table, self.aim, self.bar = table, aim, bar
         self.mine = (passes.signs(table, aim.sign) == aim.finisher)[table.owner]
-        self.goal = table.ended if aim.must_end else table.won
+        self.finish = table.ended if aim.must_end else table.won
         self.can_stall = not reach.always_ends(table)
         self.unbounded = np.zeros(len(table.won), np.bool_)
         self.hopeful = self._survey()
@@ -127,13 +127,13 @@ class PolicyIteration:
         raise BeyondFloats
 
     def _survey(self) -> Array:
-        """Where the finisher can get to the goal: surely, if the game must end."""
+        """Where the finisher can finish: surely, if the game must end."""
         table = self.table
         if not self.can_stall:
             return np.ones(len(table.won), np.bool_)
         if self.aim.must_end:
             return reach.sure_to_end(table, self.mine)
-        return reach.attract(table, self.goal, np.ones(len(table.target), np.bool_), self.mine)[0]
+        return reach.attract(table, self.finish, np.ones(len(table.target), np.bool_), self.mine)[0]
 
     def _guess(self) -> Array:
         """Some passes over the table, which cost far less than rounds of improvement."""
@@ -160,7 +160,7 @@ class PolicyIteration:
     def _progressing(self, liked: Array, otherwise: Array) -> Array:
         """The first liked moves; but the finisher's make progress, by other moves if need be."""
         table = self.table
-        near, choice = reach.attract(table, self.goal, liked, self.mine)
+        near, choice = reach.attract(table, self.finish, liked, self.mine)
         if (self.hopeful & ~near).any():
             detour = reach.attract(table, near, otherwise, self.mine)[1]
             choice = np.where(near[table.owner], choice, detour)

@@ -10,9 +10,9 @@ from dicelab.table import Array, Table
 
 
 def attract(
-    table: Table, goal: Array, allowed: Array, mine: Array | None = None
+    table: Table, wanted: Array, allowed: Array, mine: Array | None = None
 ) -> tuple[Array, Array]:
-    """The positions that have some chance to get to `goal`, and a move towards it for each group.
+    """The positions that have some chance to get to `wanted`, and a move towards it for each group.
 
     In the groups that are `mine`, only `allowed` moves count. The others do their best to keep
     away, so that all of their moves must lead there.
@@ -21,15 +21,15 @@ def attract(
     if mine is not None:
         allowed = allowed | ~mine[table.group]
         need = np.where(mine, need, table.rivals)
-    inside = goal.copy()
+    inside = wanted.copy()
     choice = passes.first_allowed(table, allowed)
     _attract(table.group, table.owner, table.target, allowed, need, inside, choice)
     return inside, choice
 
 
-def leading_to(table: Table, goal: Array, allowed: Array) -> Array:
-    """The positions from which `allowed` moves have some chance to get to `goal`."""
-    return attract(table, goal, allowed)[0] if goal.any() else goal
+def leading_to(table: Table, wanted: Array, allowed: Array) -> Array:
+    """The positions from which `allowed` moves have some chance to get to `wanted`."""
+    return attract(table, wanted, allowed)[0] if wanted.any() else wanted
 
 
 def stuck(table: Table, made: Array, ends: Array) -> Array:

@@ -1,6 +1,6 @@
 """Playing games.
 
-`tracks` has the compiled loops, and `threads` shares the games out among them. `strides` plays
+`tracks` has the kernels, and `threads` shares the games out among them. `strides` plays
 several turns at once, and `counts` draws a tally without playing. `logs` notes every move, and
 `learners` learn as they play.
 """

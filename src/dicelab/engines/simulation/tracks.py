@@ -1,4 +1,4 @@
-"""The compiled loops that play games one by one.
+"""The kernels that play games one by one.
 
 A strategy and the dice together give each position one distribution over its moves. `lay_track`
 stores these as Walker alias tables in a single array, the track, so that a turn is one random

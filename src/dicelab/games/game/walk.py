@@ -1,6 +1,6 @@
 """Find a game's positions by calling its functions, and check what they return.
 
-There can be ten million moves, so the inner loop checks nothing. Only a batch in which it goes
+There can be ten million moves, so the walk itself checks nothing. Only a batch in which it goes
 wrong is looked at closely, to name the culprit.
 """
 
