@@ -299,3 +299,16 @@ def farkle(score, goal=10_000):
         return after or dl.End(False, 0)
 
     return dl.Game((6, 0, False), lambda p: [None] if p[2] else throws[p[0]], moves, None, "points")
+
+
+def from_a_table(rules, objective=None):
+    """For each position: a dict of moves, or a list of each roll's weight and where it leads."""
+
+    def dice(position):
+        own = rules[position]
+        return [None] if isinstance(own, dict) else {n: ways for n, (ways, _) in enumerate(own)}
+
+    def moves(position, roll):
+        return rules[position] if roll is None else rules[position][roll][1]
+
+    return dl.Game(next(iter(rules)), dice, moves, objective=objective)

@@ -161,6 +161,12 @@ def test_a_seed_gives_the_same_games_and_each_stage_has_dice_of_its_own():
     assert at_random == again != by_choice and len(set(at_random)) > 1
 
 
+def test_two_boosts_of_the_same_rows_do_not_share_their_dice():
+    rows = dl.game_space(dl.ShutTheBox(4)).assign(InPlay=True, TimesWin=0)
+    first, later = (helper.boost(rows.assign(Occurrences=n), n + 200, 1) for n in (0, 200))
+    assert first.TimesWin.tolist() != later.TimesWin.tolist()
+
+
 def test_memory_does_not_grow_with_the_games():
     rows = dl.game_space(dl.ShutTheBox(3)).assign(InPlay=True)
     peaks = []

@@ -98,3 +98,13 @@ def test_choices_take_no_roll_and_wasted_rolls_do():
     assert list(lengths.Win[:4]) == pytest.approx([0, 1 / 4, 1 / 2 * 1 / 2, 1 / 2 * 1 / 4 * 1 / 2])
     box = dl.ShutTheBox(1, one_die="last_tile", one_die_optional=True)
     assert dl.length_distribution(box).to_numpy().ravel() == pytest.approx([0, 0, 1 / 6, 5 / 6])
+
+
+def test_what_is_too_rare_to_follow_counts_in_the_tail():
+    def moves(position, roll):
+        return {"rare": "rare", "again": dl.Gain("throw", 1), "stop": dl.WIN}[roll]
+
+    dice = {"rare": 1e-11, "again": 0.6, "stop": 0.4}
+    game = dl.Game("throw", dice, moves, objective="points")
+    scores = dl.score_distribution(game, tail=0.1)
+    assert scores.sum() + scores.attrs["tail"] == pytest.approx(1, abs=1e-13)

@@ -14,6 +14,7 @@ from sample_games import (
     as_sold,
     busche_and_neller,
     farkle,
+    from_a_table,
     holds_at,
     keep_pace,
     one_throw,
@@ -24,6 +25,7 @@ from sample_games import (
 )
 
 import dicelab as dl
+from dicelab.analysis.multiplayer import as_turn
 from dicelab.articles import beside_published
 
 BOX = dl.ShutTheBox(one_die="low_sum")
@@ -429,6 +431,42 @@ def test_the_rows_of_played_games_follow_on_from_one_another():
 def test_a_game_of_pig_lasts_as_long_as_it_should():
     turns = dl.play(dl.race(pig_to, 100), games=30_000).groupby("Game").Turn.last()
     assert turns.mean() == pytest.approx(19.251, abs=5 * turns.sem())
+
+
+@pytest.mark.parametrize("seed", [1, 5, 7, 66])
+def test_no_standing_is_left_with_anything_to_gain(seed):
+    _, turn = small_turn(seed, scores=[0, 0, 0, 1, 2, 5])
+    raced = dl.race(turn, 30, score="points")
+    assert raced.regret == 0
+    for totals in product(range(30), repeat=2):
+        assert raced.value_at(0, totals) == pytest.approx(raced.shares_at(totals)[0], abs=1e-11)
+
+
+def test_three_players_settle_by_replying_one_at_a_time():
+    _, turn = small_turn(359, scores=[0, 0, 0, 1, 2, 5])
+    assert dl.race(turn, 10, 3, "points").regret == 0
+
+
+def test_where_replies_circle_more_patience_never_leaves_more_to_regret(monkeypatch):
+    _, turn = small_turn(194, scores=[0, 0, 0, 1, 2, 5])
+    regrets = []
+    for patience in range(4, 10):
+        monkeypatch.setattr("dicelab.engines.races.rings.PATIENCE", patience)
+        regrets.append(dl.race(turn, 10, 3, "points").regret)
+    assert min(regrets) > 0 and regrets == pytest.approx(sorted(regrets, reverse=True))
+
+
+def test_rolls_that_offer_the_same_moves_in_another_order_break_a_tie_otherwise():
+    ends = dl.End(False, 1), dl.End(False, 2)
+    game = dl.Game(0, [1, -1], lambda _, roll: dict(enumerate(ends[::roll])), objective="points")
+    assert as_turn(game, np.arange(2)).best_chances(np.ones((1, 2))).tolist() == [[0.5, 0.5]]
+
+
+def test_moves_that_differ_only_by_rounding_tie_and_the_first_is_taken():
+    rolls = [(weight, dl.End(False, score)) for score, weight in enumerate([3, 7, 11, 13, 17])]
+    rules = {"choose": {"a": "a", "b": "b"}, "a": rolls, "b": rolls[::-1]}
+    raced = dl.race(from_a_table(rules, "points"), 8)
+    assert {raced.turn(t).strategy("choose") for t in product(range(8), repeat=2)} == {"a"}
 
 
 def may_pass():

@@ -274,3 +274,32 @@ def test_a_search_of_a_few_seconds_is_complete():
     game = dl.Game(0, D6, lambda p, r: moves(p, r) if p < 10 else dl.End(True, p), None, "points")
     rule = dl.thresholds(game, "hold", total, {"roll": lambda _, roll: min(roll, 5)})
     assert rule.is_best and len(rule.limits) == 4  # which makes 10 * 10 * 10 * 12 rules
+
+
+@pytest.mark.parametrize(
+    ("seed", "players", "objective"),
+    [
+        pytest.param(51, 2, "win", id="more than two steps"),
+        pytest.param(58, 1, "win", id="a choice that never comes up"),
+        pytest.param(69, 2, "points", id="half a step"),
+    ],
+)
+def test_the_climb_finds_the_best_where_it_needs(seed, players, objective, monkeypatch):
+    game = small_game(seed, players, loops=seed % 2)
+    arguments = game, "a", level, {"cell": lambda position, _: position % 4}, objective
+    best = dl.thresholds(*arguments)
+    monkeypatch.setattr(rule_search, "AFFORDED", 0)
+    climbed = dl.thresholds(*arguments)
+    assert best.is_best and not climbed.is_best and climbed.cost == pytest.approx(best.cost)
+
+
+def test_rounding_does_not_choose_between_limits_that_do_equally_well():
+    game = small_game(31, 2, loops=True)
+    rule = dl.thresholds(game, "a", level, {"cell": cell}, "win")
+    assert cost_by_hand(game, "win", [2, 0]) == pytest.approx(rule.cost, abs=1e-12)
+    assert rule.limits.tolist() == [0, 0]  # as perfect play has them
+
+
+def test_below_its_limit_a_rule_takes_a_rival_that_does_not_stall():
+    game = dl.Game(0, [None], lambda *_: {"give up": dl.LOSS, "wait": 0, "go": dl.WIN})
+    assert dl.thresholds(game, "give up", lambda *_: 1).value == 1

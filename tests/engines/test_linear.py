@@ -1,10 +1,12 @@
 """A float is right to nine digits, or refused: games that were made to defeat it."""
 
 from fractions import Fraction
+from itertools import count
 
 import numpy as np
 import pytest
 from helpers import right
+from sample_games import from_a_table
 from scipy.sparse.linalg import bicgstab
 from threadpoolctl import threadpool_info
 
@@ -127,3 +129,78 @@ def test_an_iteration_has_one_blas_thread(monkeypatch):
     monkeypatch.setattr("dicelab.engines.loops.iteration.bicgstab", counting)
     dl.evaluate(tangle(3001, 1e-3))
     assert threads == {1}
+
+
+# Each of the games below goes wrong without one of the safeguards in `linear` or its two ways.
+
+
+@pytest.fixture
+def without_elimination(monkeypatch):
+    """As for a loop that is too large for it."""
+    for work in "QUICK_WORK", "FAIR_WORK", "MOST_WORK":
+        monkeypatch.setattr(linear, work, (0.0, 0.0))
+
+
+def test_iteration_keeps_the_digits_that_a_long_stay_needs(without_elimination):
+    assert dl.evaluate(tangle(701, 1e-11), objective="rolls") == right(6e11 + 1)
+
+
+def test_iteration_finds_values_of_very_different_sizes(monkeypatch):
+    def step(position, roll):
+        rung, place = position
+        if roll == "up":
+            return W if rung == 2 else (rung + 1, place)
+        return (rung * (roll != 3), (place * roll + roll * roll + 1) % 401) if roll else L
+
+    game = dl.Game((0, 0), {0: 1, 1: 3, 2: 3, 3: 3, "up": 1e-12}, step)
+    by_elimination = dl.evaluate(game)
+    for work in "FAIR_WORK", "MOST_WORK":
+        monkeypatch.setattr(linear, work, (0.0, 0.0))
+    assert dl.evaluate(game) == right(by_elimination)
+
+
+def test_an_iteration_whose_error_cannot_be_bounded_is_refused(without_elimination, monkeypatch):
+    def stalling(matrix, b, rtol, maxiter):
+        """It gets two digits, and then makes no progress."""
+        is_first = next(calls) == 0
+        return 0.99 * is_first * bicgstab(matrix, b, rtol=rtol)[0], 0
+
+    calls = count()
+    monkeypatch.setattr("dicelab.engines.loops.iteration.bicgstab", stalling)
+    with pytest.raises(ValueError, match="nine digits"):
+        dl.evaluate(tangle(701, 1))
+
+
+def test_a_large_loop_that_cannot_be_won_is_worth_0(monkeypatch):
+    def step(p, roll):
+        if p == "start":
+            return 2 if roll else W
+        return (p * roll + roll * roll + 1) % 3001 if roll else L
+
+    for work in "FAIR_WORK", "MOST_WORK":
+        monkeypatch.setattr(linear, work, (0.0, 0.0))
+    assert dl.evaluate(dl.Game("start", range(7), step)) == right(1 / 7)
+
+
+def test_a_large_loop_with_a_way_on_that_floats_cannot_see(monkeypatch):
+    rules = {n: [(1, (n + 1) % 9), (1, (n + 4) % 9), (1, W)] for n in range(9)}
+    dice = {"stay": 10**400, "on": 1}
+
+    def step(p, roll):
+        if p:
+            return rules[p][roll][1]
+        return {"stay": 0, "give up": L} if roll == "stay" else 1
+
+    monkeypatch.setattr(linear, "QUICK_WORK", (0.0, 0.0))
+    game = dl.Game(0, lambda p: range(3) if p else dice, step)
+    assert dl.evaluate(game, lambda p, roll, moves: moves[0]) == right(1)
+
+
+def test_a_chance_too_small_for_a_float_counts_in_a_long_stay():
+    game = from_a_table({0: [(7 * 10**319, 1), (10**15, L), (1, W)], 1: [(1, 0)]})
+    assert dl.evaluate(game) == right(1 / (10**15 + 1))
+
+
+def test_a_loop_that_would_take_too_long_in_decimals_is_refused():
+    with pytest.raises(ValueError, match="nine digits"):
+        dl.evaluate(tangle(401, Fraction(1, 10**200)))

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from helpers import right
 from reference import iterate
-from sample_games import as_game, choices_of, random_rules
+from sample_games import as_game, choices_of, from_a_table, random_rules
 
 import dicelab as dl
 from dicelab.engines.loops import chains, policy
@@ -184,3 +184,45 @@ def test_two_players_settle_in_few_rounds_by_switching_at_once(monkeypatch):
     monkeypatch.setattr(policy, "JOINT_ROUNDS", 0)
     assert dl.evaluate(game) == right(value)
     assert rounds.call_count - at_once > 1.5 * at_once
+
+
+# Each of the games below goes wrong without one of the safeguards in `policy` or `chains`.
+
+
+@pytest.mark.parametrize(
+    ("seed", "size"),
+    [
+        pytest.param(126, 6, id="two switches at once could stall"),
+        pytest.param(282, 40, id="the first guess could risk a trap"),
+    ],
+)
+def test_a_strategy_that_must_end_the_game_does(seed, size):
+    game = as_game(random_rules(seed, size, 2))
+    best = dl.solve(game, "penalty")
+    for position, value in best.values().dropna().items():
+        assert dl.evaluate(game, best.strategy, "penalty", position) == pytest.approx(value)
+
+
+def test_a_loop_without_bound_leaves_the_rest_of_the_game_to_be_solved():
+    rules = {
+        "start": {"pump": "pump", "choose": "choose"},
+        "pump": {"stop": L, "again": dl.Gain("pump", 1)},
+        "choose": {"stop": dl.End(True, 1), "try": "try"},
+        "try": [(10**6, "choose"), (1, dl.End(True, 2))],
+    }
+    assert dl.evaluate(from_a_table(rules, "points"), start="choose") == right(2)
+
+
+def test_fractions_need_no_help_from_floats():
+    game = from_a_table({0: [(10**400, 1), (1, W), (2, L)], 1: [(1, 0)]})
+    assert dl.evaluate(game, exact=True) == Fraction(1, 3)
+
+
+def test_a_strategy_with_a_gap_on_a_loop_is_refused():
+    def moves(position, roll):
+        return {"on": 1 - position, "out": dl.End(roll == 1)}
+
+    game = dl.Game(0, [1, 2], moves)
+    rows = dl.solve(game).strategy.rows()
+    with pytest.raises(ValueError, match="has no move at 0 for the roll 2"):
+        dl.evaluate(game, rows[(rows.Position != 0) | (rows.Roll != 2)])

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from helpers import right
-from sample_games import D6
+from sample_games import D6, from_a_table
 
 import dicelab as dl
 from dicelab.engines.loops import policy
@@ -137,3 +137,60 @@ def test_the_textbooks_gambler(goal, wins, most):
     for purse in 1, goal // 10, goal // 2:  # the smallest stakes are best, or as good as any
         timid = (1 - odds**purse) / (1 - odds**goal) if wins > 50 else purse / goal
         assert best.value_at((purse, 0)) == right(timid)
+
+
+# Each of the games below goes wrong without one of the safeguards in `ties`.
+
+
+EVEN = [(1, W), (1, L)]
+STOP_OR_TRY = {"choose": {"stop": "stop", "try": "try"}, "stop": EVEN}
+
+
+@pytest.fixture
+def in_floats_alone(monkeypatch):
+    """As for a game that is too large for decimals, which is refused if any doubt is left."""
+    monkeypatch.setattr(policy, "MOST_SHORT_DECIMAL_MOVES", 0)
+    monkeypatch.setattr(policy, "MOST_LONG_DECIMAL_MOVES", 0)
+
+
+def test_a_gain_that_is_seen_but_within_a_tie_adds_up():
+    # Rounding alone could hide only 10^-10 in 10^5 tries. Each is seen to gain 2 * 10^-13.
+    trying = [(10**13, "choose"), (50_000_002, W), (49_999_998, L)]
+    assert dl.evaluate(from_a_table(STOP_OR_TRY | {"try": trying})) == right(0.50000002)
+
+
+def test_a_way_to_idle_does_not_hide_a_better_move():
+    rules = STOP_OR_TRY | {"try": [(10**15, "choose"), (1, W)]}
+    rules["choose"] = rules["choose"] | {"idle": "yawn"}
+    rules |= {"yawn": [(1, "stretch")], "stretch": [(1, "choose")]}
+    assert dl.evaluate(from_a_table(rules)) == right(1)
+
+
+def test_a_sure_win_leaves_no_doubt(in_floats_alone):
+    rules = STOP_OR_TRY | {"stop": [(1, W)], "try": [(10**15, "choose"), (1, W)]}
+    assert dl.evaluate(from_a_table(rules)) == right(1)
+
+
+def test_a_tie_between_ways_out_of_a_long_loop_leaves_no_doubt(in_floats_alone):
+    rules = {"wait": [(10**15, "on"), (1, "choose")], "on": [(1, "wait")], "a": EVEN, "b": EVEN}
+    rules["choose"] = {"a": "a", "b": "b", "back": "risk"}
+    rules["risk"] = [(1, "wait"), (1, L)]
+    assert dl.evaluate(from_a_table(rules)) == right(0.5)
+
+
+def test_a_tie_casts_no_doubt_on_a_long_loop_that_follows(in_floats_alone):
+    rules = STOP_OR_TRY | {"try": [(1, "choose"), (1, "stop")]}
+    rules |= {"stop": [(10**15, "on"), *EVEN], "on": [(1, "stop")]}
+    assert dl.evaluate(from_a_table(rules)) == right(0.5)
+
+
+def test_the_rounds_in_decimals_are_limited(monkeypatch):
+    monkeypatch.setattr(policy, "ROUNDS_AT_THE_LIMIT", 0)
+    with pytest.raises(ValueError, match="nine digits"):
+        dl.solve(from_a_table(STOP_OR_TRY | {"try": [(10**15, "choose"), (1, W)]}))
+
+
+def test_a_fair_bet_on_a_loop_ties_with_no_bet():
+    bets = [(1, dl.End(True, score)) for score in (0.1, 0.2, -0.3)]
+    rules = {"ask": {"bet": "bet", "pass": W}, "bet": [*bets, (1, "again")], "again": [(1, "bet")]}
+    assert dl.solve(from_a_table(rules, "points")).advise("ask").Tie.all()
