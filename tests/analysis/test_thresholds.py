@@ -302,4 +302,4 @@ def test_rounding_does_not_choose_between_limits_that_do_equally_well():
 
 def test_below_its_limit_a_rule_takes_a_rival_that_does_not_stall():
     game = dl.Game(0, [None], lambda *_: {"give up": dl.LOSS, "wait": 0, "go": dl.WIN})
-    assert dl.thresholds(game, "give up", lambda *_: 1).value == 1
+    assert dl.thresholds(game, "give up", lambda *_: 1).strategy(0) == "go"

@@ -208,7 +208,8 @@ def test_a_loop_without_bound_leaves_the_rest_of_the_game_to_be_solved():
         "start": {"pump": "pump", "choose": "choose"},
         "pump": {"stop": L, "again": dl.Gain("pump", 1)},
         "choose": {"stop": dl.End(True, 1), "try": "try"},
-        "try": [(10**6, "choose"), (1, dl.End(True, 2))],
+        "try": [(10**6, "wait"), (1, dl.End(True, 2))],  # too slow for the first guess to see
+        "wait": [(1, "try")],
     }
     assert dl.evaluate(from_a_table(rules, "points"), start="choose") == right(2)
 

@@ -32,8 +32,9 @@ def orchard_rates(run: Run, figures: Figures) -> None:
 def orchard_chances(run: Run, figures: Figures) -> None:
     best, worst = evaluate(run.rules, "optimal"), evaluate(run.rules, "worst")
     check("The chances", figures, {"orchard_optimum": best, "orchard_pessimum": worst})
-    gaps = best - evaluate(run.rules, "fullest"), evaluate(run.rules, "emptiest") - worst
-    check("Whether all strategies lie between", figures["all_between"], max(gaps) <= 1e-12 * best)
+    if figures["all_between"]:  # floats could not confirm a "no", whose gap may be too small
+        his_two = [evaluate(run.rules, name) for name in ("fullest", "emptiest")]
+        check("The fullest and the emptiest tree", his_two, [best, worst])
 
 
 def part_1(run: Run, figures: Figures, space: pd.DataFrame) -> None:
