@@ -14,7 +14,9 @@ from dicelab.engines.passes import TIE
 from dicelab.jit import inlined, kernel
 from dicelab.table import Array, Table
 
-LANES, VECTOR = 256, 8  # cases that go together; and that fill the widest vector register
+LANES, VECTOR = 64, 8  # cases that go together; and that fill the widest vector register
+# With this many moves to a position, the walk costs more than the memory, and more lanes pay.
+BUSY, BUSY_LANES = 40, 256
 MOST_BYTES = 250_000_000  # for each thread's rows
 
 
@@ -26,7 +28,8 @@ def solve(
     This fills in values[case, n] for each of the `positions`. Unless it has no columns, it also
     fills in `chances`, with the chance of each of those payoffs.
     """
-    passes = ceil(len(payoffs) / LANES) or 1
+    lanes = BUSY_LANES if len(table.target) > BUSY * len(table.won) else LANES
+    passes = ceil(len(payoffs) / lanes) or 1
     width = VECTOR * ceil(len(payoffs) / passes / VECTOR)
     width = max(1, min(width, MOST_BYTES // (16 * len(table.won))))
     arrays = *_arrays(table), column, table.start, TIE
