@@ -107,3 +107,10 @@ def test_a_first_label_that_is_empty_is_refused_unless_all_are(label, name):
     with pytest.raises(ValueError, match=f"row 2: its {label} is empty"):
         dl.grade(dl.ShutTheBox(), io.StringIO(log.format(name)))
     assert dl.grade(dl.ShutTheBox(), io.StringIO(log.format(""))).Game.nunique() == 1
+
+
+def test_a_game_that_r_has_written_as_na_is_empty():
+    log = "Game,Roll,Shut\n{},9,9\n{},9,1+8\n"
+    assert dl.grade(dl.ShutTheBox(), io.StringIO(log.format(1, "NA"))).Game.tolist() == [1, 1]
+    with pytest.raises(ValueError, match="its Game is empty"):
+        dl.grade(dl.ShutTheBox(), io.StringIO(log.format("NA", 1)))

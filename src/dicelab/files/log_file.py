@@ -13,6 +13,7 @@ from dicelab.refusals import Refusal
 
 NEEDED = {"Roll": tiles.HEADINGS["TotalRolled"], "Shut": tiles.HEADINGS["Removed"]}
 LABELS = {"Game": ("game",), "Player": ("player", "name", "playername", "who")}
+_MISSING = "na", "n/a", "#n/a", "nan"  # as R, Excel and pandas write an empty cell
 _FLAGS = {"true": True, "false": False}
 
 
@@ -39,6 +40,8 @@ def read_log(source: Any, box: ShutTheBox) -> tuple[pd.DataFrame, list[str]]:
             raise Refusal(f"row {number}: {error}") from None
 
     log = pd.DataFrame(list(typed.values()), list(typed), header, dtype=object)
+    if "Game" in log:  # but Nan may well be a Player
+        log["Game"] = log.Game.map(lambda cell: "" if cell.casefold() in _MISSING else cell)
     for name in header[own:]:
         log[name] = _labels(log[name], fill=name in LABELS)
     if log[roll].notna().all():
