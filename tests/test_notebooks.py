@@ -73,6 +73,17 @@ def test_every_assertion_says_what_disagreed(name):
     assert all(n.msg for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Assert))
 
 
+class WithGenerators(ast.NodeTransformer):
+    """From Python 3.12, `symtable` counts a comprehension's names as the cell's, unlike these."""
+
+    def visit_ListComp(self, node):
+        node = self.generic_visit(node)
+        item = ast.Tuple([node.key, node.value]) if isinstance(node, ast.DictComp) else node.elt
+        return ast.GeneratorExp(item, node.generators)
+
+    visit_SetComp = visit_DictComp = visit_ListComp
+
+
 def globals_read(scope):
     own = {s.get_name() for s in scope.get_symbols() if s.is_global() and s.is_referenced()}
     return own.union(*map(globals_read, scope.get_children()))
@@ -82,7 +93,7 @@ def globals_read(scope):
 def test_a_name_that_cells_share_is_set_in_only_one(name):
     settings, shared = Counter(), set()
     for cell in code_cells(name):
-        scope = symtable(cell.source, name, "exec")
+        scope = symtable(ast.unparse(WithGenerators().visit(ast.parse(cell.source))), name, "exec")
         own = {symbol.get_name() for symbol in scope.get_symbols() if symbol.is_assigned()}
         settings.update(own)
         shared |= globals_read(scope) - own

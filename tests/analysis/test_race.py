@@ -482,6 +482,7 @@ def may_pass():
         (lambda: dl.race(one_throw(-1, 2), 10, score="penalty"), "in a race for points"),
         (lambda: dl.race(one_throw(-50, 1), 50), "lose points so often"),
         (lambda: dl.race(lambda: pig_to(9), 9), r"a function of \(cap\)"),
+        (lambda: dl.race(pig_to, 9, fixed={1: "pionts"}), "Did you mean 'points'"),
         (lambda: dl.race(lambda cap: cap, 9), "A turn is a ShutTheBox"),
         (lambda: dl.race(pig_to, 9, fixed={0: dl.solve(pig_to(8)).strategy}), "another cap"),
         (lambda: dl.race(pig_to, 9, fixed={0: dl.solve(pig_to(9))}), r"pass its \.strategy"),

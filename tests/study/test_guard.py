@@ -373,7 +373,7 @@ def test_the_remedy_works_for_a_cell_that_cannot_run(me, slip):
 
 
 def test_typos_unsaved_cells_and_a_reset_do_no_harm(me):
-    assert "NameError" in me.run("bset")[1] and "SyntaxError" in me.run("best = (")[1]
+    assert "NameError" in me.run("bset")[1] and "SyntaxError" in me.run("best = = 1")[1]
     for cell in "%whos", PARAMETERS.format(6), me.opening, SAVE, "dl.record(a=1)", "%reset -f":
         me.works(cell)
     for cell in PARAMETERS.format(4), me.opening, "mine = 1", RESULT, "mine = 2", SAVE:

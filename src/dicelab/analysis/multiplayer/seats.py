@@ -14,7 +14,7 @@ from dicelab.engines.races import Course
 from dicelab.engines.turns import Turn
 from dicelab.games.chance import without_chance
 from dicelab.progress import progress
-from dicelab.refusals import Refusal, blame, takes
+from dicelab.refusals import Refusal, blame, one_of, takes
 from dicelab.rules import Rules
 from dicelab.table import Array
 
@@ -46,8 +46,11 @@ def odds_of(rules: Rules, score: str, given: Any) -> Array:
             f"This strategy is for {given.rules}, and the turn is {rules}, perhaps with another "
             f'cap. Give a function of (position, roll, moves), or an objective\'s name: "{score}".'
         )
-    if isinstance(given, str) and given in ("win", *rules.scores, "rolls"):
-        return as_strategy(rules, "optimal", given).odds
+    if isinstance(given, str):
+        objectives = "win", *rules.scores, "rolls"
+        one_of("strategy", given, ("optimal", "worst", "random", *rules.strategies, *objectives))
+        if given in objectives:
+            return as_strategy(rules, "optimal", given).odds
     strategy = as_strategy(rules, given, score)
     strategy.check(rules.table.start)
     return strategy.odds
