@@ -51,7 +51,8 @@ class Match(Contest):
         scores = multiplayer.whole_numbers("scores", scores, "the scores so far, such as [8]")
         if len(scores) >= (turns := self.players * self.rounds):
             raise Refusal(f"The match is over after {turns} turns. Give only the earlier scores.")
-        for score in set(scores) - self._merits.keys():
+        if impossible := set(scores) - self._merits.keys():
+            score = min(impossible)
             if score in multiplayer.scores_of(self.rules, self.score):
                 raise Refusal(f"A turn that scores {score} has won outright. Check the scores.")
             raise Refusal(f"No turn scores {score}. Check the scores.")

@@ -71,9 +71,8 @@ class Plan:
         course = self.course
         standings, last_turns = _size(course)
         # Beside the shares, we hold a list of the standings, and a few copies of the last turns'.
-        numbers = (
-            course.players * (prod(course.shape) + 5 * last_turns) + 2 * standings // course.seats
-        )
+        numbers = course.players * (prod(course.shape) + 5 * last_turns)
+        numbers += 2 * standings // course.seats
         times = PASSES * (FEWEST_SWEEPS if course.scores.min() < 0 else 1)
         remedy = "Lower the goal or the number of players, or use a smaller turn or rounder scores."
         multiplayer.check_size("race", self.turn, times * standings + last_turns, numbers, remedy)
@@ -158,10 +157,18 @@ def _need_scoring(turn: Turn, course: Course, habits: dict[int, Habit | Course])
 
     def may_idle(habit: Habit | Course) -> bool:
         if isinstance(habit, Habit):
-            ways = (np.unique(habit.ways[own]) for own in range(course.goal))
-            return not all((habit.chances[w] @ rises[own]).all() for own, w in enumerate(ways))
-        first_two = -rises[:2].astype(float)  # only a total of 0 has rules of its own
-        return not turn.best_values(first_two, np.arange(len(first_two)) == 0).all()
+            for own in range(course.goal):
+                its_ways = np.unique(habit.ways[own])
+                chances_to_rise = habit.chances[its_ways] @ rises[own]
+                if not chances_to_rise.all():
+                    return True
+            return False
+        # Let a free seat play for the least chance to rise. Only a total of 0 has rules of its
+        # own, so the totals 0 and 1 stand for all.
+        payoffs = -rises[:2].astype(float)
+        on_zero = np.arange(len(payoffs)) == 0
+        least_chances = -turn.best_values(payoffs, on_zero)
+        return not least_chances.all()
 
     idlers = sum(may_idle(habits.get(seat, course)) for seat in range(course.players))
     if idlers >= (2 if course.drops_out else course.players):

@@ -63,9 +63,8 @@ def _sweep(turn: Turn, course: Course, habits: Habits, is_first: bool, bar: Any)
 
     regret = 0.0
     for standings, totals in _by_sum(course):
-        for size, own_regret in turn.in_batches(
-            partial(settle, totals), len(totals), course.players
-        ):
+        batches = turn.in_batches(partial(settle, totals), len(totals), course.players)
+        for size, own_regret in batches:
             regret = max(regret, own_regret)
             bar.update(standings * size // len(totals))
     return regret
